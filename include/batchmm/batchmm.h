@@ -1,0 +1,82 @@
+/* batchmm's C API. Every function may be called from any number of threads at once. One that fails
+ * writes no output, returns a status other than BATCHMM_OK and leaves the cause in
+ * batchmm_last_error(). */
+#ifndef BATCHMM_H
+#define BATCHMM_H
+
+/* NOLINTBEGIN(modernize-*): this header is C. */
+#include <stdint.h>
+
+#include "batchmm/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum batchmm_status {
+  BATCHMM_OK = 0,
+  BATCHMM_INVALID_ARGUMENT = 1, /* The operands or options do not describe a product. */
+  BATCHMM_UNSUPPORTED = 2,      /* A legal product that the target or strategy cannot do. */
+  BATCHMM_OUT_OF_MEMORY = 3
+} batchmm_status;
+
+enum { BATCHMM_F32 = 0, BATCHMM_F64 = 1, BATCHMM_BF16 = 2, BATCHMM_F16 = 3 };
+
+typedef struct batchmm_tensor {
+  const void* data;       /* The element whose indices are all zero. C's is written. */
+  int dtype;              /* BATCHMM_F32, ... */
+  int rank;               /* At most 32. */
+  const int64_t* shape;   /* Logical: [batch..., rows, columns]. */
+  const int64_t* strides; /* In elements, of any sign; NULL for dense. */
+  int stored_transposed;  /* The last two axes are stored swapped; strides, if given, show it. */
+} batchmm_tensor;
+
+/* Start from batchmm_default_options(). */
+typedef struct batchmm_options {
+  double alpha;                 /* 1 */
+  double beta;                  /* 1; with 0 the addend is never read. */
+  const batchmm_tensor* addend; /* NULL, or broadcasts to C; may be C itself. */
+  const batchmm_tensor* bias;   /* NULL, [N], or [batch..., 1, N]. */
+  int sum_batch;                /* Sum over each batch axis that C lacks or has with extent 1. */
+  int threads;                  /* At most this many; 0 for batchmm_num_threads(). */
+  const char* strategy;         /* A strategy's name; NULL for the planner's choice. */
+  const char* target;           /* NULL for "cpu". */
+} batchmm_options;
+
+BATCHMM_API batchmm_options batchmm_default_options(void);
+
+/* C = alpha * A @ B + beta * addend + bias. `options` may be NULL. */
+BATCHMM_API batchmm_status batchmm_matmul(const batchmm_tensor* a, const batchmm_tensor* b,
+                                          const batchmm_tensor* c, const batchmm_options* options);
+
+/* A product checked and planned once, to run many times. */
+typedef struct batchmm_plan batchmm_plan;
+
+/* Reads no tensor's `data`. On failure *plan is NULL. */
+BATCHMM_API batchmm_status batchmm_plan_create(const batchmm_tensor* a, const batchmm_tensor* b,
+                                               const batchmm_tensor* c,
+                                               const batchmm_options* options, batchmm_plan** plan);
+/* Multiplies tensors that have the planned layouts. Pass NULL for an absent addend or bias. */
+BATCHMM_API batchmm_status batchmm_plan_run(const batchmm_plan* plan, const void* a, const void* b,
+                                            void* c, const void* addend, const void* bias);
+/* Both texts live as long as the plan. They are NULL for a NULL plan. */
+BATCHMM_API const char* batchmm_plan_strategy(const batchmm_plan* plan);
+BATCHMM_API const char* batchmm_plan_explain(const batchmm_plan* plan);
+/* NULL is allowed. */
+BATCHMM_API void batchmm_plan_destroy(batchmm_plan* plan);
+
+/* One line on this thread's latest failure, valid until its next; "" if there was none. */
+BATCHMM_API const char* batchmm_last_error(void);
+
+/* The most threads that a call uses by default. Setting 0 restores the default. */
+BATCHMM_API int batchmm_num_threads(void);
+BATCHMM_API batchmm_status batchmm_set_num_threads(int threads);
+
+BATCHMM_API const char* batchmm_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

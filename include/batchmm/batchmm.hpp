@@ -1,0 +1,66 @@
+// batchmm's C++20 API. Every function may be called from any number of threads at once, and reports
+// failure by throwing batchmm::Error.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "batchmm/dtype.hpp"
+#include "batchmm/error.hpp"
+#include "batchmm/export.h"
+#include "batchmm/options.hpp"
+#include "batchmm/record.hpp"
+#include "batchmm/view.hpp"
+
+namespace batchmm {
+
+/// C[batch..., M, N] = alpha * A[batch..., M, K] @ B[batch..., K, N] + beta * addend + bias.
+/// Batch axes broadcast by NumPy's rules. C may overlap an input, but not itself.
+BATCHMM_API void matmul(const ConstView& a, const ConstView& b, const View& c,
+                        const Options& options = {});
+
+/// The shape of A @ B: the broadcast batch axes, then M and N.
+BATCHMM_API Dims product_shape(const Dims& a, const Dims& b);
+
+/// The addresses of the epilogue's operands in one run of a plan.
+struct EpilogueData {
+  const void* addend = nullptr;
+  const void* bias = nullptr;
+};
+
+/// A product checked and planned once, to run many times. Copies are cheap and share one state,
+/// which never changes.
+class BATCHMM_API Plan {
+ public:
+  /// Reads layouts only: the addresses in views, those in `options` too, are not kept.
+  Plan(const Layout& a, const Layout& b, const Layout& c, const Options& options = {});
+
+  /// Multiplies tensors that have the planned layouts.
+  void run(const void* a, const void* b, void* c, const EpilogueData& epilogue = {}) const;
+
+  [[nodiscard]] Strategy strategy() const;
+  /// The threads that a run uses.
+  [[nodiscard]] int threads() const;
+  /// Lines of text: the problem, why each earlier strategy declined, and the winner's tiling.
+  [[nodiscard]] std::string explain() const;
+  /// The same as a flat record, with the same fields for every plan of one target.
+  [[nodiscard]] Record record() const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// The most threads that a call uses by default.
+BATCHMM_API int num_threads();
+/// Sets that number for the whole process. 0 restores the default, which follows OMP_NUM_THREADS,
+/// or else the CPU affinity and the cgroup quota.
+BATCHMM_API void set_num_threads(int threads);
+
+BATCHMM_API std::string_view version();
+
+/// The fields version, cpu, isa, threads, l1_bytes, l2_bytes, l3_bytes and targets.
+BATCHMM_API Record info();
+
+}  // namespace batchmm

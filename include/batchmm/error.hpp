@@ -1,0 +1,27 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "batchmm/export.h"
+
+namespace batchmm {
+
+enum class ErrorCode {
+  invalid_argument = 1,  ///< The operands or options do not describe a product.
+  unsupported = 2,       ///< A legal product that the chosen target or strategy cannot do.
+  out_of_memory = 3,
+};
+
+/// What batchmm throws, always before it writes any output. what() is one line that names the
+/// operand and the cause.
+class BATCHMM_API Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+}  // namespace batchmm

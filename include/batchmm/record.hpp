@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace batchmm {
+
+struct Field {
+  std::string name;
+  std::variant<std::int64_t, double, std::string> value;
+};
+
+/// A flat report: one row of a table, or one JSON object.
+using Record = std::vector<Field>;
+
+}  // namespace batchmm

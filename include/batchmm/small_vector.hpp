@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <span>
+#include <string>
+
+#include "batchmm/error.hpp"
+
+namespace batchmm {
+
+/// A list of axes stored in place, so that describing a product allocates nothing. Only the items
+/// in use are initialised or copied.
+template <class T, int Capacity>
+class SmallVector {
+ public:
+  SmallVector() {}  // NOLINT(modernize-use-equals-default): that would let `{}` zero every item
+  SmallVector(std::initializer_list<T> items) : SmallVector(std::span(items)) {}
+  explicit SmallVector(std::span<const T> items) {
+    for (const T& item : items) push_back(item);
+  }
+  SmallVector(const SmallVector& other) { *this = other; }
+  SmallVector& operator=(const SmallVector& other) {
+    if (this == &other) return *this;
+    size_ = other.size_;
+    for (int i = 0; i < size_; ++i) (*this)[i] = other[i];
+    return *this;
+  }
+
+  void push_back(const T& item) {
+    if (size_ == Capacity) {
+      throw Error(ErrorCode::invalid_argument,
+                  "a tensor has more than " + std::to_string(Capacity) + " axes");
+    }
+    (*this)[size_++] = item;
+  }
+  void erase(int index) {
+    std::copy(begin() + index + 1, end(), begin() + index);
+    --size_;
+  }
+
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] T* begin() { return items_.data(); }
+  [[nodiscard]] T* end() { return begin() + size_; }
+  [[nodiscard]] const T* begin() const { return items_.data(); }
+  [[nodiscard]] const T* end() const { return begin() + size_; }
+  [[nodiscard]] T& operator[](int index) { return begin()[index]; }
+  [[nodiscard]] const T& operator[](int index) const { return begin()[index]; }
+  /// from_end(1) is the last item.
+  [[nodiscard]] T& from_end(int distance) { return end()[-distance]; }
+  [[nodiscard]] const T& from_end(int distance) const { return end()[-distance]; }
+
+  friend bool operator==(const SmallVector& left, const SmallVector& right) {
+    return std::equal(left.begin(), left.end(), right.begin(), right.end());
+  }
+
+ private:
+  int size_ = 0;
+  std::array<T, Capacity> items_;
+};
+
+}  // namespace batchmm
