@@ -1,0 +1,85 @@
+#include "cases/csv.hpp"
+
+#include <csv.h>
+
+#include <algorithm>
+
+namespace batchmm::cases {
+namespace {
+
+/// Removes the first line from `text`, and returns it with its ending.
+std::string_view take_line(std::string_view& text) {
+  const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+  const std::string_view line = text.substr(0, end + (text.substr(end, 2) == "\r\n" ? 2 : 1));
+  text.remove_prefix(line.size());
+  return line;
+}
+
+/// Gathers one row. libcsv counts no lines, so it is fed them one at a time.
+class RowParser {
+ public:
+  explicit RowParser(char delimiter) {
+    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&parser_, delimiter);
+  }
+  ~RowParser() { csv_free(&parser_); }
+  RowParser(const RowParser&) = delete;
+  RowParser& operator=(const RowParser&) = delete;
+
+  /// Removes the row's lines from `text` and counts them; a malformed row has one.
+  CsvRow take_row(std::string_view& text, int& lines) {
+    row_.line = lines + 1;
+    std::string_view rest = text;
+    int taken = 0;
+    for (; !complete_ && !row_.malformed && !rest.empty(); ++taken) {
+      const std::string_view line = take_line(rest);
+      row_.malformed =
+          csv_parse(&parser_, line.data(), line.size(), add_cell, end_row, this) != line.size();
+    }
+    if (row_.malformed || csv_fini(&parser_, add_cell, end_row, this) != 0) {
+      take_line(text);
+      return {++lines, {}, true};
+    }
+    text = rest;
+    lines += taken;
+    return std::move(row_);
+  }
+
+ private:
+  static void add_cell(void* bytes, std::size_t size, void* self) {
+    static_cast<RowParser*>(self)->row_.cells.emplace_back(
+        std::string_view(static_cast<const char*>(bytes), size));
+  }
+  static void end_row(int /*terminator*/, void* self) {
+    static_cast<RowParser*>(self)->complete_ = true;
+  }
+
+  csv_parser parser_{};
+  CsvRow row_;
+  bool complete_ = false;
+};
+
+}  // namespace
+
+std::vector<CsvRow> split_csv(std::string_view text, char delimiter) {
+  std::vector<CsvRow> rows;
+  for (int lines = 0; !text.empty();) {
+    CsvRow row = RowParser(delimiter).take_row(text, lines);
+    if (row.malformed || !row.cells.empty()) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::string csv_cell(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  const bool formula = first != std::string_view::npos &&
+                       std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  std::string cell = std::string(formula ? "'" : "").append(text);
+  // Spreadsheets may split at any of the delimiters.
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
+  std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
+  csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
+  return quoted;
+}
+
+}  // namespace batchmm::cases

@@ -1,0 +1,89 @@
+#include "cases/text.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "cases/reject.hpp"
+
+namespace batchmm::cases {
+namespace {
+
+std::string replaced(std::string text, std::string_view from, char to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at)) {
+    text.replace(at, from.size(), 1, to);
+  }
+  return text;
+}
+
+/// With a plain x between the extents.
+std::string normalized_shape(std::string_view text) { return replaced(normalized(text), "×", 'x'); }
+
+template <class Number>
+std::errc read_whole(const std::string& text, Number& number) {
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return stop == end ? error : std::errc::invalid_argument;
+}
+
+}  // namespace
+
+std::string normalized(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  constexpr std::string_view kSpaces = " \t\r\n";
+  std::string result = replaced(std::string(text), kNoBreakSpace, ' ');
+  result.erase(result.find_last_not_of(kSpaces) + 1);
+  result.erase(0, result.find_first_not_of(kSpaces));
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return result;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 80;
+  const std::string_view shown = text.substr(0, std::min(kLongest, text.find('\0')));
+  return fmt::format("'{}{}'", shown, shown.size() < text.size() ? "..." : "");
+}
+
+bool looks_like_shape(std::string_view text) {
+  return normalized_shape(text).find_first_not_of("0123456789x- ") == std::string::npos;
+}
+
+Dims parse_shape(std::string_view text) {
+  const std::string extents = normalized_shape(text);
+  Dims shape;
+  for (std::size_t start = 0; start <= extents.size();) {
+    const std::size_t end = std::min(extents.find('x', start), extents.size());
+    std::int64_t extent = 0;
+    const std::errc error = read_whole(normalized(extents.substr(start, end - start)), extent);
+    if (error == std::errc::result_out_of_range) {
+      reject("an extent of {} overflows 64 bits", excerpt(text));
+    }
+    if (error != std::errc{} || extent < 0) {
+      reject("{} is not a shape such as 32x128x64", excerpt(text));
+    }
+    shape.push_back(extent);
+    start = end + 1;
+  }
+  return shape;
+}
+
+bool parse_flag(std::string_view text) {
+  const std::string word = normalized(text);
+  // Spreadsheets and data frames write a whole number as 1.0.
+  if (word == "1" || word == "1.0" || word == "true" || word == "yes") return true;
+  if (word == "0" || word == "0.0" || word == "false" || word == "no") return false;
+  reject("{} is not 0 or 1", excerpt(text));
+}
+
+double parse_number(std::string_view text) {
+  std::string digits = normalized(text);
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.erase(0, 1);
+  double number = 0;
+  if (read_whole(digits, number) != std::errc{} || !std::isfinite(number)) {
+    reject("{} is not a finite number such as 0.125", excerpt(text));
+  }
+  return number;
+}
+
+}  // namespace batchmm::cases

@@ -1,0 +1,25 @@
+// Values as people type them. Each parser throws Error, quoting the text, if it cannot read it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "batchmm/view.hpp"
+
+namespace batchmm::cases {
+
+/// In lower case, without the spaces around it.
+std::string normalized(std::string_view text);
+/// In quotes for a message, and cut short if it is long.
+std::string excerpt(std::string_view text);
+
+/// Whether the text is meant as a shape: digits, signs and x's.
+bool looks_like_shape(std::string_view text);
+/// "32x128x64".
+Dims parse_shape(std::string_view text);
+/// 0 or 1, true or false, yes or no.
+bool parse_flag(std::string_view text);
+/// A finite number with a decimal point.
+double parse_number(std::string_view text);
+
+}  // namespace batchmm::cases
