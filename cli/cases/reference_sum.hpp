@@ -24,31 +24,37 @@ class ReferenceSum {
       for (; k < end; ++k) {
         const Real term = product(k);
         if (std::isfinite(term)) {
-          block_sum_ += term;
-          block_magnitude_ += std::abs(term);
+          // Exact, and unlike a test of the sign it cannot be mispredicted.
+          block_positive_ += (std::abs(term) + term) / 2;
+          block_negative_ += (std::abs(term) - term) / 2;
         } else {
           not_finite_ += term;
         }
       }
       if (terms_ % kBlock == 0) {
-        sum_ += std::exchange(block_sum_, 0);
-        magnitude_ += std::exchange(block_magnitude_, 0);
+        positive_ += std::exchange(block_positive_, 0);
+        negative_ += std::exchange(block_negative_, 0);
       }
     }
   }
 
   /// What the library's sum of the same products may be.
   [[nodiscard]] Outcomes outcomes(const Rounding& accumulator) const {
-    const Wide sum = sum_ + block_sum_;
-    const Wide magnitude = magnitude_ + block_magnitude_;
-    const Wide radius = magnitude == 0 ? 0 : error_bound(magnitude, accumulator);
-    Outcomes result = not_finite_ == 0 ? Outcomes({sum, radius}) : Outcomes();
+    const Wide positive = positive_ + block_positive_;
+    const Wide negative = negative_ + block_negative_;
+    Outcomes result;
+    if (not_finite_ == 0) {
+      result = Outcomes({positive - negative, error_bound(positive + negative, accumulator)});
+    }
     result.allow(not_finite_);
 
     // A partial sum lies between the totals of the negative and of the positive products.
     constexpr Wide kInfinity = std::numeric_limits<Wide>::infinity();
-    const bool may_overflow_up = (magnitude + sum) / 2 + radius >= accumulator.overflow_from;
-    const bool may_overflow_down = (magnitude - sum) / 2 + radius >= accumulator.overflow_from;
+    const auto may_overflow = [&](Wide total) {
+      return total + error_bound(total, accumulator) >= accumulator.overflow_from;
+    };
+    const bool may_overflow_up = may_overflow(positive);
+    const bool may_overflow_down = may_overflow(negative);
     if (may_overflow_up) result.allow(not_finite_ + kInfinity);
     if (may_overflow_down) result.allow(not_finite_ - kInfinity);
     if (may_overflow_up && may_overflow_down) result.allow(std::numeric_limits<Wide>::quiet_NaN());
@@ -60,7 +66,9 @@ class ReferenceSum {
   static constexpr std::int64_t kBlock = 256;
   static constexpr std::int64_t kBlocksPerSpan = 16;
 
+  /// For products whose absolute values add up to `magnitude`.
   [[nodiscard]] Wide error_bound(Wide magnitude, const Rounding& accumulator) const {
+    if (magnitude == 0) return 0;
     const std::int64_t blocks = (terms_ + kBlock - 1) / kBlock;
     const std::int64_t spans = (blocks + kBlocksPerSpan - 1) / kBlocksPerSpan;
     // The most roundings between one product and the total; adding to zero is exact.
@@ -74,11 +82,11 @@ class ReferenceSum {
   }
 
   std::int64_t terms_ = 0;
-  Real block_sum_ = 0;
-  Real block_magnitude_ = 0;
+  Real block_positive_ = 0;
+  Real block_negative_ = 0;
   Real not_finite_ = 0;  ///< Zero, or the sum of the products that are NaN or infinite.
-  Wide sum_ = 0;
-  Wide magnitude_ = 0;
+  Wide positive_ = 0;
+  Wide negative_ = 0;  ///< As a magnitude.
 };
 
 }  // namespace batchmm::cases
