@@ -1,0 +1,25 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GNUInstallDirs)
+
+add_subdirectory(cases)
+
+# All of the command but main(), so that tests can link it.
+add_library(batchmm_command STATIC
+  arguments.cpp commands.cpp console.cpp job.cpp memory.cpp npy/header.cpp npy/reader.cpp
+  operands.cpp output_file.cpp render.cpp render_json.cpp report.cpp run.cpp timing.cpp units.cpp)
+target_link_libraries(batchmm_command
+  PUBLIC batchmm_cases
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Optimising CLI11 takes longer than all the command lines that it will ever parse.
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(batchmm_cli main.cpp)
+target_link_libraries(batchmm_cli PRIVATE batchmm_command)
+file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_target_properties(batchmm_cli PROPERTIES
+  OUTPUT_NAME batchmm
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+  INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+install(TARGETS batchmm_cli)

@@ -1,0 +1,161 @@
+#include "arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "cases/reject.hpp"
+#include "cases/text.hpp"
+
+namespace batchmm::cli {
+namespace {
+
+using cases::reject;
+
+constexpr int kMaxRepeat = 10'000'000;
+
+constexpr const char* kExamples = R"(Examples:
+  batchmm run a.npy b.npy -o c.npy    multiply two files
+  batchmm run 32x128x64 32x64x128     time a shape, on seeded random data
+  batchmm plan 32x128x64 32x64x128    see which strategy it takes, and why
+  batchmm run --help                  every option, and more examples
+
+Exit status: 0 done, 1 a result failed its check, 2 bad input or an unavailable target.)";
+
+constexpr const char* kRunExamples = R"(Examples:
+  Multiply two files in bf16, keeping an f32 result:
+    batchmm run a.npy b.npy --dtype bf16 --out-dtype f32 -o c.npy
+  Attention scores, Q @ K^T / 8, from files that both hold [heads, tokens, 64]:
+    batchmm run q.npy k.npy --trans-b --alpha 0.125 -o scores.npy
+  The same on random data. A shape is always logical, so B's is K x N:
+    batchmm run 12x197x64 12x64x197 --trans-b --alpha 0.125
+  As torch.addbmm(c, a, b, beta=0.5):
+    batchmm run a.npy b.npy --sum-batch --addend c.npy --beta 0.5 -o c.npy
+  Time every row of a table that has the columns a and b:
+    batchmm run --cases shapes.csv --json)";
+
+constexpr const char* kPlanExamples = R"(Examples:
+  Why does grouped-query decoding take its strategy?
+    batchmm plan 8x4x1x128 8x1x128x2048 --trans-b --dtype bf16
+  How would another strategy tile a product?
+    batchmm plan 16x256x256 16x256x256 --strategy base
+  Plan every row of a table that has the columns a and b:
+    batchmm plan --cases shapes.csv > plans.csv)";
+
+/// An option whose text `parse` turns into `value`, by the same rules as a table's cell.
+template <class Value, class Parse>
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& type,
+                        Value& value, Parse parse, const std::string& help) {
+  const auto store = [name, &value, parse](const std::string& text) {
+    value = cases::about(name, [&] { return parse(text); });
+  };
+  return command.add_option_function<std::string>(name, store, help)->type_name(type);
+}
+
+CLI::Option* add_path(CLI::App& command, const std::string& name, const std::string& type,
+                      std::optional<std::string>& path, const std::string& help) {
+  return add_parsed(
+      command, name, type, path, [](const std::string& text) { return text; }, help);
+}
+
+void add_problem_options(CLI::App& command, Arguments& arguments) {
+  cases::Case& problem = arguments.defaults;
+  auto* a = command.add_option("A", arguments.a, "A .npy file, or a shape [batch x] M x K");
+  auto* b = command.add_option("B", arguments.b, "A .npy file, or a shape [batch x] K x N");
+  a->type_name("");
+  b->type_name("");
+  add_path(command, "--cases", "FILE.csv", arguments.table,
+           "Instead of A and B: a table of shapes, with the options as its defaults");
+  command.add_flag("--columns", arguments.columns,
+                   "With --cases: aligned columns, as on a terminal, instead of CSV");
+  add_parsed(command, "--dtype", "TYPE", problem.dtype, parse_dtype,
+             "f32, f64, bf16 or f16; files are converted (default: the files', or f32)");
+  add_parsed(command, "--out-dtype", "TYPE", problem.out_dtype, parse_dtype,
+             "C's type: the inputs' (default), or f32 from 16-bit inputs");
+  command.add_flag("--trans-a", problem.trans_a, "A is stored with its last two axes swapped");
+  command.add_flag("--trans-b", problem.trans_b, "B is stored with its last two axes swapped");
+  add_parsed(command, "--alpha", "NUMBER", problem.alpha, cases::parse_number,
+             "Scales the product (default: 1)");
+  add_parsed(command, "--beta", "NUMBER", problem.beta, cases::parse_number,
+             "Scales the addend (default: 1 with --addend)");
+  add_path(command, "--addend", "FILE.npy", arguments.addend_file, "Add this, broadcast to C");
+  command.add_flag("--bias", problem.bias, "Add a seeded random bias of shape [N]");
+  add_path(command, "--bias-file", "FILE.npy", arguments.bias_file,
+           "Add this bias, of shape [N] or [batch..., 1, N]");
+  command.add_flag("--sum-batch", problem.sum_batch, "Sum over all batch axes, giving M x N");
+  command.add_option("--target", arguments.target, "One that 'batchmm info' lists (default: cpu)")
+      ->type_name("NAME");
+  command.add_option("--threads", arguments.threads, "Use at most this many threads")
+      ->type_name("N")
+      ->check(CLI::Range(0, kMaxThreads).description(""));
+  add_parsed(command, "--strategy", "NAME", problem.strategy, parse_strategy,
+             "Use this strategy, not the planner's choice");
+}
+
+void add_run_options(CLI::App& run, Arguments& arguments) {
+  add_path(run, "-o,--output", "FILE.npy", arguments.output, "Write C here; - is standard output");
+  run.add_option("--seed", arguments.seed, "For random data and the check's sample (default: 0)")
+      ->type_name("N")
+      ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""));
+  run.add_option_function<int>(
+         "--repeat", [&](int runs) { arguments.repeat = runs; },
+         "Time N runs after the first; 0 times the first (default: as fit in 0.1 s)")
+      ->type_name("N")
+      ->check(CLI::Range(0, kMaxRepeat).description(""));
+}
+
+void require_consistent(const CLI::App& command, const Arguments& arguments) {
+  if (arguments.defaults.bias && arguments.bias_file) {
+    reject("give --bias or --bias-file, not both");
+  }
+  if (arguments.columns && arguments.json) reject("give --columns or --json, not both");
+  if (!arguments.table) {
+    if (command.count("B") > 0) return;
+    reject("{} missing: give two .npy files or shapes, or --cases FILE.csv",
+           command.count("A") > 0 ? "B is" : "A and B are");
+  }
+  if (command.count("A") > 0) reject("give A and B or --cases, not both");
+  if (arguments.output || arguments.addend_file || arguments.bias_file) {
+    reject("--cases works on random data, so it takes no -o, --addend or --bias-file");
+  }
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
+  Arguments arguments;
+  CLI::App app("Batched matrix multiplication: C = alpha * A @ B + beta * addend + bias",
+               "batchmm");
+  app.set_version_flag("--version", fmt::format("batchmm {}", version()));
+  app.require_subcommand(0, 1);
+  CLI::App& run = *app.add_subcommand("run", "Multiply, check the result, report time and rate");
+  CLI::App& plan = *app.add_subcommand("plan", "Show the strategy, and why earlier ones declined");
+  CLI::App& info = *app.add_subcommand("info", "Show version, instruction set, threads, targets");
+  add_problem_options(run, arguments);
+  add_problem_options(plan, arguments);
+  add_run_options(run, arguments);
+  for (CLI::App* command : {&run, &plan, &info}) {
+    command->add_flag("--json", arguments.json, "Print one flat JSON object a line");
+  }
+  app.footer(kExamples);
+  run.footer(kRunExamples);
+  plan.footer(kPlanExamples);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    reject("{} (see --help)", error.what());
+  }
+  if (info.parsed()) return arguments;
+  if (!run.parsed() && !plan.parsed()) reject("give a command: run, plan or info (see --help)");
+
+  const CLI::App& command = run.parsed() ? run : plan;
+  require_consistent(command, arguments);
+  arguments.command = run.parsed() ? Command::run : Command::plan;
+  arguments.dtype_given = command.count("--dtype") > 0;
+  if (arguments.addend_file && command.count("--beta") == 0) arguments.defaults.beta = 1;
+  return arguments;
+}
+
+}  // namespace batchmm::cli

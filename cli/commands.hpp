@@ -1,0 +1,13 @@
+#pragma once
+
+#include "arguments.hpp"
+
+namespace batchmm::cli {
+
+/// The exit statuses, from best to worst.
+enum class Status { done = 0, check_failed = 1, bad_input = 2 };
+
+/// Does what the arguments ask. Throws Error for bad input, except in one row of a table.
+Status execute(const Arguments& arguments);
+
+}  // namespace batchmm::cli

@@ -1,0 +1,26 @@
+// Records as text. Every function that returns lines ends each with a newline.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "batchmm/record.hpp"
+
+namespace batchmm::cli {
+
+/// With control characters spelled out, so that it stays on one line and cannot steer a terminal.
+std::string printable(std::string_view text);
+
+/// A line for each field.
+std::string render_list(const Record& record);
+
+std::string render_csv_header(const Record& record);
+std::string render_csv_row(const Record& record);
+
+/// The main fields only, in aligned columns.
+std::string render_columns_header(const Record& record);
+std::string render_columns_row(const Record& record);
+
+std::string render_json(const Record& record);
+
+}  // namespace batchmm::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "arguments.hpp"
+#include "cases/check.hpp"
+#include "cases/tensor.hpp"
+#include "job.hpp"
+#include "timing.hpp"
+
+namespace batchmm::cli {
+
+struct RunResult {
+  cases::Tensor c;
+  Timing timing;
+  cases::Check check;
+};
+
+/// Loads the operands, multiplies them under the clock, and checks the product.
+RunResult run_job(Job& job, const Plan& plan, const Arguments& arguments);
+
+}  // namespace batchmm::cli
