@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_program(BATCHMM_PYTEST NAMES pytest-3 pytest REQUIRED)
+
+add_executable(cli_test check_test.cpp inputs_test.cpp)
+target_link_libraries(cli_test PRIVATE batchmm_command GTest::gtest_main)
+# These tests are quick to run and slow to optimise.
+target_compile_options(cli_test PRIVATE -O0)
+add_test(NAME cli.units COMMAND cli_test)
+
+add_executable(batchmm_idle idle_plan.cpp "${PROJECT_SOURCE_DIR}/cli/main.cpp")
+target_link_libraries(batchmm_idle PRIVATE batchmm_command)
+
+add_test(NAME cli.end_to_end
+  COMMAND "${BATCHMM_PYTEST}" -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}")
+set_property(TEST cli.end_to_end PROPERTY ENVIRONMENT
+  "BATCHMM=$<TARGET_FILE:batchmm_cli>"
+  "BATCHMM_IDLE=$<TARGET_FILE:batchmm_idle>"
+  "PYTHONDONTWRITEBYTECODE=1")

@@ -1,0 +1,50 @@
+"""CTest gives the paths of the commands under test in the environment."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+
+class Command:
+    def __init__(self, path):
+        self.path = os.path.abspath(path)
+
+    def __call__(self, arguments, **options):
+        """Runs with a list of arguments, or with the words of a string."""
+        words = arguments.split() if isinstance(arguments, str) else arguments
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        return subprocess.run([self.path, *words], timeout=300, check=False, **options)
+
+    def succeed(self, arguments, **options):
+        result = self(arguments, **options)
+        assert (result.returncode, result.stderr) == (0, b"")
+        return result.stdout.decode()
+
+    def records(self, arguments):
+        return [json.loads(line) for line in self.succeed(f"{arguments} --json").splitlines()]
+
+    def refuse(self, arguments, *phrases, **options):
+        result = self(arguments, **options)
+        assert result.returncode == 2
+        (line,) = result.stderr.decode().splitlines()
+        assert line.startswith("batchmm: ")
+        for phrase in phrases:
+            assert phrase in line
+
+
+@pytest.fixture(autouse=True)
+def _work_in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def batchmm():
+    return Command(os.environ["BATCHMM"])
+
+
+@pytest.fixture(scope="session")
+def idle_batchmm():
+    """The command with a multiplication that writes nothing."""
+    return Command(os.environ["BATCHMM_IDLE"])
