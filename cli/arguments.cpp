@@ -1,9 +1,11 @@
 #include "arguments.hpp"
 
 #include <CLI/CLI.hpp>
+#include <sstream>
 
 #include "cases/reject.hpp"
 #include "cases/text.hpp"
+#include "console.hpp"
 
 namespace batchmm::cli {
 namespace {
@@ -135,6 +137,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   for (CLI::App* command : {&run, &plan, &info}) {
     command->add_flag("--json", arguments.json, "Print one flat JSON object a line");
   }
+  app.allow_extras();  // To name an unknown command; set last, so that no command inherits it.
   app.footer(kExamples);
   run.footer(kRunExamples);
   plan.footer(kPlanExamples);
@@ -142,10 +145,16 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    print(text.str());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     reject("{} (see --help)", error.what());
+  }
+  if (const auto extras = app.remaining(); !extras.empty()) {
+    reject("{} is not a command; give run, plan or info first (see --help)",
+           cases::excerpt(extras.front()));
   }
   if (info.parsed()) return arguments;
   if (!run.parsed() && !plan.parsed()) reject("give a command: run, plan or info (see --help)");

@@ -1,5 +1,8 @@
 #include "job.hpp"
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <utility>
 
 #include "cases/reject.hpp"
@@ -20,6 +23,10 @@ void open(Source& source, const std::string& path) {
 Dims open_matrices(Source& source, const std::string& text, bool transposed) {
   if (cases::looks_like_shape(text)) {
     return about(source.label, [&] { return cases::parse_shape(text); });
+  }
+  if (!text.ends_with(".npy") && access(text.c_str(), F_OK) != 0 && errno == ENOENT) {
+    reject("{}: {} is neither a file nor a shape such as 32x128x64", source.label,
+           cases::excerpt(text));
   }
   open(source, text);
   Dims shape = source.file->header().shape;

@@ -1,4 +1,4 @@
-// Takes the place of the shared library's Plan::run, to give a command whose check must fail.
+// Takes the place of the library's Plan::run, to give a command whose check must fail.
 #include "batchmm/batchmm.hpp"
 
 void batchmm::Plan::run(const void* /*a*/, const void* /*b*/, void* /*c*/,

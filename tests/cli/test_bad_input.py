@@ -56,7 +56,9 @@ def test_bad_file(batchmm, content, cause):
     "arguments, phrases",
     [
         ("", ["run, plan or info"]),
-        ("multiply", ["multiply"]),
+        ("multiply 2x2 2x2", ["'multiply' is not a command"]),
+        ("--json info", ["'--json' is not a command"]),
+        ("run 2,2 2x2", ["A:", "neither a file nor a shape"]),
         ("run 2x2", ["B is missing"]),
         ("run 2x2 2x2 2x2", ["not expected"]),
         ("run 2x2 2x2 --fast", ["--fast"]),
