@@ -2,14 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "units.hpp"
 
 namespace batchmm::cli {
 namespace {
-
-std::int64_t flag(bool value) { return value ? 1 : 0; }
 
 double gflops(const cases::Layouts& layouts, const Timing& timing) {
   double operations = 2.0 * static_cast<double>(layouts.a.shape.from_end(1));
@@ -51,16 +47,8 @@ std::string describe(const cases::Check& check, const Layout& c) {
 
 Record plan_record(const Job& job, const Plan& plan) {
   Record record = plan.record();
-  const Record problem{{"c", to_string(job.layouts.c.shape)},
-                       {"interleaved", flag(job.problem.interleaved)},
-                       {"alpha", job.problem.alpha},
-                       {"beta", job.problem.beta},
-                       {"bias", flag(job.layouts.bias.has_value())},
-                       {"sum_batch", flag(job.problem.sum_batch)}};
-  for (const Field& field : problem) {
-    const auto same_name = [&](const Field& other) { return other.name == field.name; };
-    if (std::none_of(record.begin(), record.end(), same_name)) record.push_back(field);
-  }
+  record.push_back({"c", to_string(job.layouts.c.shape)});
+  record.push_back({"interleaved", std::int64_t{job.problem.interleaved}});
   return record;
 }
 
