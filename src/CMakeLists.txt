@@ -1,0 +1,67 @@
+# Tests link these objects directly, to reach what the library hides.
+add_library(batchmm_objects INTERFACE)
+target_include_directories(batchmm_objects INTERFACE . ../include)
+target_link_libraries(batchmm_objects INTERFACE OpenMP::OpenMP_CXX)
+
+add_library(batchmm)
+add_library(batchmm::batchmm ALIAS batchmm)
+target_include_directories(batchmm PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(batchmm INTERFACE cxx_std_20)
+target_link_libraries(batchmm PRIVATE OpenMP::OpenMP_CXX)
+set_target_properties(batchmm PROPERTIES
+  LINKER_LANGUAGE CXX
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+function(batchmm_add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  # Results are defined step by step, so the compiler may neither fuse nor reorder arithmetic.
+  target_compile_options(${name} PRIVATE -fno-fast-math -ffp-contract=off)
+  set_target_properties(${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_sources(batchmm PRIVATE $<TARGET_OBJECTS:${name}>)
+  target_sources(batchmm_objects INTERFACE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+add_subdirectory(cpu/isa)
+
+batchmm_add_objects(batchmm_core
+  problem/canonical.cpp
+  problem/dtype.cpp
+  problem/layout.cpp
+  problem/problem.cpp
+  plan/reason.cpp
+  plan/strategy.cpp
+  cpu/buffers.cpp
+  cpu/execute.cpp
+  cpu/tiling.cpp
+  cpu/isa/dispatch.cpp
+  cpu/rules/asw_basic.cpp
+  cpu/rules/base.cpp
+  cpu/rules/blocking.cpp
+  cpu/rules/context.cpp
+  cpu/rules/full_load.cpp
+  cpu/rules/iter_batch.cpp
+  cpu/rules/k_zero.cpp
+  cpu/rules/merge_batch.cpp
+  cpu/rules/stream_k.cpp
+  cpu/rules/table.cpp
+  cpu/rules/to_mul.cpp
+  cpu/runtime/host.cpp
+  cpu/runtime/memory.cpp
+  cpu/runtime/threads.cpp
+  cpu/strategies/block_product.cpp
+  cpu/strategies/copy.cpp
+  cpu/strategies/feeder.cpp
+  cpu/strategies/job.cpp
+  cpu/strategies/lanes.cpp
+  cpu/strategies/spans.cpp
+  cpu/strategies/tasks.cpp
+  report/common.cpp
+  report/cpu_plan.cpp
+  api/batchmm.cpp
+  api/c_api.cpp)
+target_compile_definitions(batchmm_core PRIVATE BATCHMM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(batchmm_core PRIVATE OpenMP::OpenMP_CXX)

@@ -1,0 +1,135 @@
+// The C API, on top of the C++ one.
+#include <new>
+#include <string>
+
+#include "batchmm/batchmm.h"
+#include "batchmm/batchmm.hpp"
+#include "problem/fail.hpp"
+
+struct batchmm_plan {
+  batchmm::Plan plan;
+  std::string explanation;
+};
+
+namespace batchmm {
+namespace {
+
+static_assert(BATCHMM_F32 == static_cast<int>(DType::f32) && BATCHMM_F64 == static_cast<int>(DType::f64) &&
+              BATCHMM_BF16 == static_cast<int>(DType::bf16) && BATCHMM_F16 == static_cast<int>(DType::f16));
+static_assert(BATCHMM_INVALID_ARGUMENT == static_cast<int>(ErrorCode::invalid_argument) &&
+              BATCHMM_UNSUPPORTED == static_cast<int>(ErrorCode::unsupported) &&
+              BATCHMM_OUT_OF_MEMORY == static_cast<int>(ErrorCode::out_of_memory));
+
+// A fixed buffer, so that reporting a lack of memory needs none. It holds any two shapes.
+thread_local char last_error[2048] = "";
+
+template <class Function>
+batchmm_status guarded(const Function& function) noexcept {
+  const auto report = [](ErrorCode code, std::string_view message) {
+    last_error[message.copy(last_error, sizeof last_error - 1)] = '\0';
+    return static_cast<batchmm_status>(code);
+  };
+  try {
+    function();
+    return BATCHMM_OK;
+  } catch (const Error& error) {
+    return report(error.code(), error.what());
+  } catch (const std::bad_alloc&) {
+    return report(ErrorCode::out_of_memory, "out of memory");
+  }
+}
+
+View to_view(const batchmm_tensor* tensor, const char* operand) {
+  if (tensor == nullptr) fail(operand, " is null");
+  const auto [data, dtype, rank, shape, strides, stored_transposed] = *tensor;
+  if (dtype < BATCHMM_F32 || dtype > BATCHMM_F16) fail(operand, " has the unknown dtype ", dtype);
+  if (rank < 0 || rank > kMaxRank) fail(operand, " has rank ", rank, ", not 0 to ", kMaxRank);
+  if (rank > 0 && shape == nullptr) fail(operand, "'s shape is null");
+  if (stored_transposed != 0 && rank < 2) fail(operand, " has rank ", rank, ", so it has no transpose");
+
+  Layout layout(static_cast<DType>(dtype), Dims(std::span(shape, rank)));
+  if (strides != nullptr) {
+    layout.strides = Dims(std::span(strides, rank));
+    layout.stored_transposed = stored_transposed != 0;
+  } else if (stored_transposed != 0) {
+    layout = Layout(layout.dtype, layout.transposed().shape).transposed();
+  }
+  return {const_cast<void*>(data), layout};
+}
+
+// Calls `function` with the arguments as the C++ API takes them.
+template <class Function>
+batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b, const batchmm_tensor* c,
+                              const batchmm_options* given, const Function& function) {
+  return guarded([&] {
+    Options options;
+    if (given != nullptr) {
+      options.alpha = given->alpha;
+      options.beta = given->beta;
+      if (given->addend) options.addend = to_view(given->addend, "addend");
+      if (given->bias) options.bias = to_view(given->bias, "bias");
+      options.sum_batch = given->sum_batch != 0;
+      options.threads = given->threads;
+      if (given->strategy) options.strategy = parse_strategy(given->strategy);
+      if (given->target) options.target = given->target;
+    }
+    const View a_view = to_view(a, "A");
+    const View b_view = to_view(b, "B");
+    function(a_view, b_view, to_view(c, "C"), options);
+  });
+}
+
+}  // namespace
+}  // namespace batchmm
+
+using namespace batchmm;
+
+batchmm_options batchmm_default_options() {
+  const Options options;
+  return {options.alpha, options.beta, nullptr, nullptr, options.sum_batch, options.threads, nullptr, nullptr};
+}
+
+batchmm_status batchmm_matmul(const batchmm_tensor* a, const batchmm_tensor* b, const batchmm_tensor* c,
+                              const batchmm_options* options) {
+  return with_arguments(a, b, c, options, matmul);
+}
+
+batchmm_status batchmm_plan_create(const batchmm_tensor* a, const batchmm_tensor* b,
+                                   const batchmm_tensor* c, const batchmm_options* options,
+                                   batchmm_plan** plan) {
+  if (plan == nullptr) return guarded([] { fail("plan is null"); });
+  *plan = nullptr;
+  return with_arguments(a, b, c, options, [&](const auto&... arguments) {
+    const Plan made(arguments...);
+    *plan = new batchmm_plan{made, made.explain()};
+  });
+}
+
+batchmm_status batchmm_plan_run(const batchmm_plan* plan, const void* a, const void* b, void* c,
+                                const void* addend, const void* bias) {
+  return guarded([&] {
+    if (plan == nullptr) fail("plan is null");
+    plan->plan.run(a, b, c, {addend, bias});
+  });
+}
+
+// Names and the version are string literals, so they end in a zero.
+const char* batchmm_plan_strategy(const batchmm_plan* plan) {
+  return plan ? name(plan->plan.strategy()).data() : nullptr;
+}
+
+const char* batchmm_plan_explain(const batchmm_plan* plan) {
+  return plan ? plan->explanation.c_str() : nullptr;
+}
+
+void batchmm_plan_destroy(batchmm_plan* plan) { delete plan; }
+
+const char* batchmm_last_error() { return last_error; }
+
+int batchmm_num_threads() { return num_threads(); }
+
+batchmm_status batchmm_set_num_threads(int threads) {
+  return guarded([=] { set_num_threads(threads); });
+}
+
+const char* batchmm_version() { return version().data(); }

@@ -1,0 +1,62 @@
+#include "cpu/execute.hpp"
+
+#include <utility>
+
+#include "cpu/runtime/memory.hpp"
+#include "cpu/strategies/copy.hpp"
+#include "cpu/strategies/nests.hpp"
+
+namespace batchmm::cpu {
+namespace {
+
+void run(const Plan& plan, const Addresses& data) {
+  const Job job(plan, data);
+  switch (plan.tiling.nest) {
+    case Nest::epilogue: return run_epilogue(job);
+    case Nest::outer: return run_outer(job);
+    case Nest::merged: return run_merged(job);
+    case Nest::batch_lanes: return run_batch_lanes(job);
+    case Nest::blocks: return run_blocks(job);
+    case Nest::spans: return run_spans(job);
+    case Nest::span_lanes: return run_span_lanes(job);
+  }
+}
+
+void copy_from_dense(const Problem& problem, char* c, char* dense) {
+  const std::int64_t bytes = size_of(problem.arithmetic.dtype[kC]);
+  Axes batch{{1, {}}};
+  std::int64_t batches = 1;
+  for (const BatchLevel& level : problem.batch) {
+    if (level.summed) continue;
+    batch.push_back(level.axis);
+    batches *= level.axis.extent;
+  }
+  const Extents matrix{1, problem.m.extent, problem.n.extent};
+  for (std::int64_t index = 0; index < batches; ++index) {
+    Grid to{c, 0, problem.m.stride[kC] * bytes, problem.n.stride[kC] * bytes};
+    unravel(batch, index, [&](const Axis& axis, std::int64_t position) {
+      to.data += position * axis.stride[kC] * bytes;
+    });
+    const std::int64_t row = matrix.columns * bytes;
+    copy_elements(to, {dense + index * matrix.rows * row, 0, row, bytes}, matrix, bytes);
+  }
+}
+
+void run_through_copy(const Problem& problem, const Plan& plan, Addresses data) {
+  const Problem dense = problem.with_dense_output();
+  const Memory copy = allocate(dense.footprint[kC].end, "a copy of C, which overlaps an input");
+  char* c = std::exchange(data[kC], copy.get());
+  // The layout of C may rule the forced strategy out, and no strategy changes a bit.
+  run(Plan(dense, plan.machine, std::nullopt), data);
+  copy_from_dense(problem, c, copy.get());
+}
+
+}  // namespace
+
+void execute(const Problem& problem, const Plan& plan, const Addresses& data) {
+  problem.check(data);
+  if (problem.footprint[kC].empty()) return;
+  problem.output_overlaps_input(data) ? run_through_copy(problem, plan, data) : run(plan, data);
+}
+
+}  // namespace batchmm::cpu

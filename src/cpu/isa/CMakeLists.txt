@@ -1,0 +1,21 @@
+# Compiles the kernels for one instruction set. dispatch.cpp checks for the features that FLAGS use.
+function(batchmm_add_kernels isa)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADER "ELEMENTS;FLAGS")
+  foreach(element IN LISTS arg_ELEMENTS)
+    set(name batchmm_kernels_${isa}_${element})
+    batchmm_add_objects(${name} instantiate.cpp)
+    target_compile_definitions(${name} PRIVATE
+      BATCHMM_ISA_NAMESPACE=${isa} BATCHMM_ISA_HEADER="${arg_HEADER}" BATCHMM_ELEMENT=${element})
+    # Tiles live in registers only when optimised, and are unrolled by hand, so -O2 suits every build.
+    target_compile_options(${name} PRIVATE -O2 -fno-tree-vectorize ${arg_FLAGS})
+  endforeach()
+endfunction()
+
+set(elements float double bf16 f16)
+set(avx2 -mavx2 -mfma -mf16c)
+set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq)
+
+batchmm_add_kernels(avx512_bf16 HEADER avx512.hpp ELEMENTS bf16 FLAGS ${avx512} -mavx512bf16)
+batchmm_add_kernels(avx512 HEADER avx512.hpp ELEMENTS ${elements} FLAGS ${avx512})
+batchmm_add_kernels(avx2 HEADER avx2.hpp ELEMENTS ${elements} FLAGS ${avx2})
+batchmm_add_kernels(portable HEADER portable.hpp ELEMENTS ${elements})

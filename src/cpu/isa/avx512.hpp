@@ -1,0 +1,79 @@
+// What the vector extensions cannot say, for AVX-512 (F, BW, VL, DQ) with or without BF16.
+#pragma once
+
+#include <immintrin.h>
+
+#include "cpu/isa/vectors.hpp"
+
+namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
+
+using Mask = __mmask16;
+
+template <class Lane>
+Mask first_lanes(std::int64_t count) {
+  return static_cast<Mask>((1U << count) - 1);
+}
+
+inline F32 load_part(const float* from, Mask mask) { return _mm512_maskz_loadu_ps(mask, from); }
+inline F64 load_part(const double* from, Mask mask) { return _mm512_maskz_loadu_pd(mask, from); }
+inline U16 load_part(const std::uint16_t* from, Mask mask) {
+  return as<U16>(_mm256_maskz_loadu_epi16(mask, from));
+}
+
+inline void store_part(float* to, F32 value, Mask mask) { _mm512_mask_storeu_ps(to, mask, value); }
+inline void store_part(double* to, F64 value, Mask mask) { _mm512_mask_storeu_pd(to, mask, value); }
+inline void store_part(std::uint16_t* to, U16 value, Mask mask) {
+  _mm256_mask_storeu_epi16(to, mask, as<__m256i>(value));
+}
+
+inline F32 fma(F32 a, F32 b, F32 sum) { return _mm512_fmadd_ps(a, b, sum); }
+inline F64 fma(F64 a, F64 b, F64 sum) { return _mm512_fmadd_pd(a, b, sum); }
+
+// The zero-masked forms below compile to the plain instructions. GCC 12 warns about its own
+// headers for the unmasked ones.
+inline constexpr Mask kAllLanes = 0xffff;
+
+inline U32 zero_extend(U16 value) {
+  return as<U32>(_mm512_maskz_cvtepu16_epi32(kAllLanes, as<__m256i>(value)));
+}
+inline F32 widen_f16(U16 value) { return _mm512_maskz_cvtph_ps(kAllLanes, as<__m256i>(value)); }
+inline U16 narrow_f16(F32 value) {
+  return as<U16>(_mm512_maskz_cvtps_ph(kAllLanes, value, _MM_FROUND_TO_NEAREST_INT));
+}
+
+inline F32 permute(F32 window, U32 index) {
+  return _mm512_maskz_permutexvar_ps(kAllLanes, as<__m512i>(index), window);
+}
+inline F32 permute(F32 low, F32 high, U32 index) {
+  return _mm512_permutex2var_ps(low, as<__m512i>(index), high);
+}
+
+#ifdef __AVX512BF16__
+
+inline U16 narrow_bf16(F32 value) { return as<U16>(_mm512_cvtneps_pbh(value)); }
+
+inline F32 dot_pairs(F32 a, F32 b, F32 sum) {
+  return _mm512_dpbf16_ps(sum, as<__m512bh>(a), as<__m512bh>(b));
+}
+
+/// Up to two 16-bit values for each lane.
+inline F32 load_pairs(const std::uint16_t* from, std::int64_t count) {
+  return as<F32>(_mm512_maskz_loadu_epi16(static_cast<__mmask32>((1ULL << count) - 1), from));
+}
+
+inline F32 make_pairs(U16 even, U16 odd) {
+  constexpr U32 kLanes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return as<F32>(_mm512_permutex2var_epi16(_mm512_castsi256_si512(as<__m256i>(even)),
+                                           as<__m512i>(kLanes | (kLanes + 32) << 16),
+                                           _mm512_castsi256_si512(as<__m256i>(odd))));
+}
+
+#else
+
+inline U16 narrow_bf16(F32 value) {
+  return as<U16>(_mm512_maskz_cvtepi32_epi16(kAllLanes, as<__m512i>(round_to_bf16(value))));
+}
+
+#endif
+
+}  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

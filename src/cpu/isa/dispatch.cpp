@@ -1,0 +1,43 @@
+#include "cpu/isa/dispatch.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "problem/names.hpp"
+
+namespace batchmm::cpu {
+namespace {
+constexpr std::array<std::string_view, 4> kNames{"portable", "avx2", "avx512", "avx512_bf16"};
+}
+
+std::string_view name(Isa isa) { return kNames.at(static_cast<std::size_t>(isa)); }
+
+// These features must cover the compiler flags in CMakeLists.txt. No CPU has AVX2 and FMA
+// without F16C, which Clang 16 cannot ask for.
+Isa supported_isa() {
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::portable;
+  if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
+      !__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512dq")) {
+    return Isa::avx2;
+  }
+  return __builtin_cpu_supports("avx512bf16") ? Isa::avx512_bf16 : Isa::avx512;
+}
+
+Isa chosen_isa() {
+  const char* cap = std::getenv("BATCHMM_ISA");
+  if (cap == nullptr || *cap == '\0') return supported_isa();
+  return std::min(supported_isa(), parse_name<Isa>("BATCHMM_ISA", kNames, cap));
+}
+
+const KernelSet& kernels_for(Isa isa, DType dtype) {
+  if (isa == Isa::avx512_bf16 && dtype == DType::bf16) return kernel_set<Isa::avx512_bf16, bf16>();
+  return visit(dtype, [isa]<class Element>(Element) -> const KernelSet& {
+    if (isa >= Isa::avx512) return kernel_set<Isa::avx512, Element>();
+    if (isa == Isa::avx2) return kernel_set<Isa::avx2, Element>();
+    return kernel_set<Isa::portable, Element>();
+  });
+}
+
+}  // namespace batchmm::cpu

@@ -1,0 +1,62 @@
+// What the vector extensions cannot say, lane by lane in plain C++. These stay out of line, because
+// unrolled copies in every tile would cost minutes of compiling and gain little.
+#pragma once
+
+#include <cmath>
+
+#include "batchmm/dtype.hpp"
+#include "cpu/isa/vectors.hpp"
+
+namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
+
+using Mask = std::int64_t;
+
+template <class Lane>
+Mask first_lanes(std::int64_t count) {
+  return count;
+}
+
+template <class Vector, class Function>
+[[gnu::noinline]] Vector from_lanes(Function lane, Mask count = sizeof(Vector) / sizeof(Vector{}[0])) {
+  Vector result{};
+  for (int i = 0; i < count; ++i) result[i] = lane(i);
+  return result;
+}
+
+inline F32 load_part(const float* from, Mask count) {
+  return from_lanes<F32>([=](int i) { return from[i]; }, count);
+}
+inline F64 load_part(const double* from, Mask count) {
+  return from_lanes<F64>([=](int i) { return from[i]; }, count);
+}
+inline U16 load_part(const std::uint16_t* from, Mask count) {
+  return from_lanes<U16>([=](int i) { return from[i]; }, count);
+}
+
+template <class Lane, class Vector>
+[[gnu::noinline]] void store_part(Lane* to, Vector value, Mask count) {
+  for (int i = 0; i < count; ++i) to[i] = value[i];
+}
+
+template <class Vector>
+Vector fma(Vector a, Vector b, Vector sum) {
+  return from_lanes<Vector>([=](int i) { return std::fma(a[i], b[i], sum[i]); });
+}
+
+inline U32 zero_extend(U16 value) { return __builtin_convertvector(value, U32); }
+inline F32 widen_f16(U16 value) {
+  return from_lanes<F32>([=](int i) { return static_cast<float>(as<f16>(value[i])); });
+}
+inline U16 narrow_f16(F32 value) {
+  return from_lanes<U16>([=](int i) { return f16(value[i]).bits; });
+}
+inline U16 narrow_bf16(F32 value) { return __builtin_convertvector(round_to_bf16(value), U16); }
+
+inline F32 permute(F32 low, F32 high, U32 index) {
+  // As integers, since half of an f64 may look like a signalling NaN.
+  return as<F32>(from_lanes<U32>(
+      [=](int i) { return as<U32>((index[i] & 4) != 0 ? high : low)[index[i] % 4]; }));
+}
+inline F32 permute(F32 window, U32 index) { return permute(window, window, index); }
+
+}  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

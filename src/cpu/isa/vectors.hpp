@@ -1,0 +1,30 @@
+// The vector types of the instruction set being compiled, whose name is BATCHMM_ISA_NAMESPACE.
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/kernels/geometry.hpp"
+
+namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
+
+inline constexpr VectorUnit kUnit = vector_unit(Isa::BATCHMM_ISA_NAMESPACE);
+
+using F32 [[gnu::vector_size(kUnit.bytes)]] = float;
+using F64 [[gnu::vector_size(kUnit.bytes)]] = double;
+using U32 [[gnu::vector_size(kUnit.bytes)]] = std::uint32_t;
+/// As many 16-bit values as F32 has lanes.
+using U16 [[gnu::vector_size(kUnit.bytes / 2)]] = std::uint16_t;
+
+template <class To, class From>
+To as(From value) {
+  return __builtin_bit_cast(To, value);
+}
+
+/// Rounds to nearest even, leaving each bf16 in the low half of its lane.
+inline U32 round_to_bf16(F32 value) {
+  const U32 bits = as<U32>(value);
+  const U32 rounded = (bits + 0x7fffU + ((bits >> 16) & 1U)) >> 16;
+  return (bits & 0x7fffffffU) > 0x7f800000U ? U32{} + 0x7fc0U : rounded;
+}
+
+}  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

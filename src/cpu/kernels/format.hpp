@@ -1,0 +1,145 @@
+// How each element type moves between memory and vectors. Like every header of kernels, this one is
+// compiled once for each instruction set, after that set's header from src/cpu/isa.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "cpu/isa/vectors.hpp"
+#include "cpu/kernels/kernel_set.hpp"
+
+#define BATCHMM_UNROLL _Pragma("GCC unroll 16")
+
+namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
+
+// Not std::min: the linker could pick this file's copy, with its wider instructions, for everyone.
+inline std::int64_t smaller(std::int64_t left, std::int64_t right) {
+  return left < right ? left : right;
+}
+
+inline char* at(const Grid& grid, std::int64_t batch, std::int64_t row, std::int64_t column) {
+  return grid.data + batch * grid.batch + row * grid.row + column * grid.column;
+}
+
+template <class T>
+T read(const char* from) {
+  T value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+void write(char* to, T value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+enum class Level { l2 = 2, l1 = 3 };
+
+template <Level Into>
+void prefetch(std::uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may hold an address out of bounds
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(Into));
+}
+
+inline void prefetch_ahead(const char* from, std::int64_t bytes) {
+  prefetch<Level::l1>(reinterpret_cast<std::uintptr_t>(from) + bytes);
+}
+
+template <class Element>
+struct Format {
+  static constexpr int kBytes = sizeof(Element);
+  static constexpr bool kNarrow = kBytes == 2;
+  /// Summed in pairs, the odd element first.
+  static constexpr bool kPaired = std::is_same_v<Element, bf16>;
+  /// A word is such a pair.
+  static constexpr bool kDot = kPaired && kUnit.bf16_dot;
+
+  using Sum = std::conditional_t<kNarrow, float, Element>;
+  using Sums = Format<Sum>;
+  using Vector = std::conditional_t<kBytes == 8, F64, F32>;
+  using Stored = std::conditional_t<kNarrow, std::uint16_t, Element>;
+  using StoredVector = std::conditional_t<kNarrow, U16, Vector>;
+
+  static constexpr int kLanes = kUnit.bytes / sizeof(Sum);
+  /// Elements along K in one vector of words.
+  static constexpr int kVectorDepth = kDot ? 2 * kLanes : kLanes;
+
+  static Mask mask(std::int64_t lanes) { return first_lanes<Sum>(smaller(lanes, kLanes)); }
+
+  static std::int64_t words(std::int64_t depth) {
+    return word_count(depth, kPaired, kDot);
+  }
+
+  // Subtracting zero keeps -0, which adding would lose; compilers make it a plain broadcast.
+  static Vector broadcast(Sum value) { return value - Vector{}; }
+
+  static Vector widen(StoredVector stored) {
+    if constexpr (kPaired) return as<F32>(zero_extend(stored) << 16);
+    else if constexpr (kNarrow) return widen_f16(stored);
+    else return stored;
+  }
+
+  static StoredVector narrow(Vector value) {
+    if constexpr (kPaired) return narrow_bf16(value);
+    else if constexpr (kNarrow) return narrow_f16(value);
+    else return value;
+  }
+
+  static StoredVector load_stored(const char* from) { return read<StoredVector>(from); }
+  static StoredVector load_stored(const char* from, const Mask& mask) {
+    return load_part(reinterpret_cast<const Stored*>(from), mask);
+  }
+
+  /// Takes a mask or none; masked lanes are zero, and their memory is not touched.
+  static Vector load(const char* from, const auto&... mask) {
+    return widen(load_stored(from, mask...));
+  }
+  static Vector load_one(const char* from) {
+    if constexpr (kNarrow) return widen(StoredVector{} + read<Stored>(from));
+    else return broadcast(read<Sum>(from));
+  }
+
+  static void store(char* to, Vector value) { write(to, narrow(value)); }
+  static void store(char* to, Vector value, const Mask& mask) {
+    store_part(reinterpret_cast<Stored*>(to), narrow(value), mask);
+  }
+
+  /// One step of a sum, on words.
+  static Vector multiply_add(Vector a, Vector b, Vector sum) {
+    if constexpr (kDot) return dot_pairs(a, b, sum);
+    else return fma(a, b, sum);
+  }
+
+  /// A word of A in every lane. Pairs move as integers, whatever float their bits spell.
+  static Vector broadcast_word(const char* from) {
+    if constexpr (kDot) return as<F32>(U32{} + read<std::uint32_t>(from));
+    else return broadcast(read<Sum>(from));
+  }
+  /// The pair that ends an odd K, whose second half may lie outside A.
+  static Vector broadcast_half_word(const char* from) {
+    return as<Vector>(U32{} + read<std::uint16_t>(from));
+  }
+
+  /// Consecutive words of one line, from the next kVectorDepth elements or from `depth` of them.
+  static Vector load_words(const char* from) {
+    if constexpr (kDot) return read<Vector>(from);
+    else return in_summation_order(load(from));
+  }
+  static Vector load_words(const char* from, std::int64_t depth) {
+    if constexpr (kDot) return load_pairs(reinterpret_cast<const Stored*>(from), depth);
+    else return in_summation_order(load(from, mask(depth)));
+  }
+
+ private:
+  static Vector in_summation_order(Vector elements) {
+    if constexpr (kPaired) {
+      return [=]<int... Lane>(std::integer_sequence<int, Lane...>) {
+        return __builtin_shufflevector(elements, elements, (Lane ^ 1)...);
+      }(std::make_integer_sequence<int, kLanes>{});
+    } else {
+      return elements;
+    }
+  }
+};
+
+}  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

@@ -1,0 +1,59 @@
+// Sizes on which the kernels, the loop nests and the rules must agree.
+#pragma once
+
+#include <cstdint>
+
+namespace batchmm::cpu {
+
+// The order of summation (docs/numerics.md). Changing either constant changes results.
+inline constexpr std::int64_t kSumBlock = 256;
+inline constexpr std::int64_t kSumSpan = 16 * kSumBlock;
+
+inline constexpr std::int64_t kCacheLine = 64;
+
+/// In rising order of ability.
+enum class Isa { portable, avx2, avx512, avx512_bf16 };
+
+/// What an instruction set offers the kernels.
+struct VectorUnit {
+  int bytes;
+  int registers;
+  bool bf16_dot;
+};
+
+[[gnu::always_inline]] constexpr VectorUnit vector_unit(Isa isa) {
+  if (isa >= Isa::avx512) return {64, 32, isa == Isa::avx512_bf16};
+  if (isa == Isa::avx2) return {32, 16, false};
+  // Without a vector FMA big tiles gain nothing, so this set claims few registers and stays small.
+  return {16, 10, false};
+}
+
+inline constexpr int kMaxVectorBytes = 64;
+// Four vectors by six rows keeps two FMA pipes busy on 10 loads per 24 multiply-adds.
+inline constexpr int kMaxTileVectors = 4;
+// Twelve sums hide the bf16 dot product's six cycles on two pipes, even one vector wide.
+inline constexpr int kMaxTileRows = 12;
+// merge_batch keeps one vector of B and one index vector in registers for each step of K.
+inline constexpr int kMaxMergeDepth = 8;
+// Above this many rows or columns, dot products in lanes do more transposing than a tile would.
+inline constexpr int kMaxDotSide = 8;
+
+/// bf16 is summed in pairs, so an odd depth gains a zero; with the dot product a pair is one word.
+[[gnu::always_inline]] constexpr std::int64_t word_count(std::int64_t depth, bool paired, bool dot) {
+  return dot ? (depth + 1) >> 1 : paired ? (depth + 1) & ~1 : depth;
+}
+
+/// The tallest tile that is `vectors` wide: its sums, a row of B, a value of A and a mask all stay
+/// in registers.
+[[gnu::always_inline]] constexpr int max_tile_rows(VectorUnit unit, int vectors) {
+  const int rows = (unit.registers - vectors - 2) / vectors;
+  return rows < kMaxTileRows ? rows : kMaxTileRows;
+}
+
+/// The same for a tile that transposes B as it goes: half the registers hold B, and a quarter are
+/// needed to shuffle it.
+[[gnu::always_inline]] constexpr int max_transposing_rows(VectorUnit unit) {
+  return unit.registers / 4;
+}
+
+}  // namespace batchmm::cpu

@@ -1,0 +1,35 @@
+// K = 1: each row of C is a multiple of B's one row, and is stored from left to right.
+#pragma once
+
+#include "cpu/kernels/format.hpp"
+
+namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
+
+template <class F, class Out>
+void outer_product_as(const Product product) {
+  const auto [batches, rows, columns] = product.extents;
+  const std::int64_t whole = columns / F::kLanes * F::kLanes;
+  const Mask tail = F::mask(columns - whole);
+  for (std::int64_t batch = 0; batch < batches; ++batch) {
+    const char* b = at(product.b, batch, 0, 0);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const auto a = F::load_one(at(product.a, batch, row, 0));
+      char* c = at(product.out.grid, batch, row, 0);
+      const auto multiply = [&](std::int64_t column, auto... mask) {
+        // Sums start at +0, so a product of -0 gives +0.
+        const auto sum = a * F::load(b + column * F::kBytes, mask...) + typename F::Vector{};
+        Out::store(c + column * Out::kBytes, sum, mask...);
+      };
+      for (std::int64_t column = 0; column < whole; column += F::kLanes) multiply(column);
+      if (whole < columns) multiply(whole, tail);
+    }
+  }
+}
+
+template <class F>
+[[gnu::flatten]] void outer_product(const Product& product) {
+  F::kNarrow&& product.out.narrow ? outer_product_as<F, F>(product)
+                                  : outer_product_as<F, typename F::Sums>(product);
+}
+
+}  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "cpu/buffers.hpp"
+#include "cpu/machine.hpp"
+#include "cpu/tiling.hpp"
+#include "plan/walk.hpp"
+#include "problem/canonical.hpp"
+
+namespace batchmm::cpu {
+
+/// A pure function of its arguments, so it can be made for any machine on any other.
+struct Plan {
+  /// Throws Error if a forced strategy cannot do the problem.
+  Plan(const Problem& problem, const Machine& machine, std::optional<Strategy> forced);
+
+  Canonical product;
+  Machine machine;
+  WordFormat format;
+  Choice choice;
+  Tiling tiling;
+  Buffers buffers;
+};
+
+}  // namespace batchmm::cpu

@@ -1,0 +1,23 @@
+// Takes every product. Both operands are packed, from square blocks, which copy least when both
+// must be gathered element by element.
+#include <algorithm>
+#include <cmath>
+
+#include "cpu/rules/rules.hpp"
+
+namespace batchmm::cpu {
+namespace {
+
+Tiling tile(const Context& context) {
+  const auto side = static_cast<std::int64_t>(std::sqrt(context.resident_budget() / context.format.word_bytes));
+  Tiling tiling;
+  set_blocks(context, tiling, side, side);
+  deal_to_threads(context, tiling, Split::rows);
+  return tiling;
+}
+
+}  // namespace
+
+const CpuRule kBase{Strategy::base, no_objection, no_objection, tile};
+
+}  // namespace batchmm::cpu

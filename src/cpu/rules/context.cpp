@@ -1,0 +1,103 @@
+#include "cpu/rules/context.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cpu/buffers.hpp"
+
+namespace batchmm::cpu {
+namespace {
+
+// Starting and joining a team takes 1 to 2 microseconds, so each thread should have about 3 of work.
+constexpr double kLeastCyclesPerThread = 12'000;
+// One core's share of the bandwidth beyond its L1.
+constexpr double kBytesPerCycle = 32;
+
+// Budgets stop growing here, so that the scratch keeps its limit on any machine.
+constexpr std::int64_t kMaxL2Bytes = 4 << 20;
+
+std::int64_t useful_threads(const Context& context) {
+  const WordFormat& format = context.format;
+  const auto [batches, m, n, k] = std::array<double, 4>{
+      static_cast<double>(context.batches), static_cast<double>(context.m),
+      static_cast<double>(context.n), static_cast<double>(context.k)};
+  const double two_pipes = 2.0 * format.lanes * (format.dot ? 2 : 1);
+  const double arithmetic = m * std::max<double>(n, format.lanes / 2.0) * k / two_pipes;
+  const double memory = ((m + n) * k + m * n) * format.element_bytes / kBytesPerCycle;
+  const double threads = batches * std::max(arithmetic, memory) / kLeastCyclesPerThread;
+  return static_cast<std::int64_t>(std::clamp<double>(threads, 1, context.machine.threads));
+}
+
+}  // namespace
+
+Context::Context(const Canonical& product, const Machine& machine, const WordFormat& format)
+    : product(product),
+      machine(machine),
+      format(format),
+      batches(std::max<std::int64_t>(product.batches, 1)),
+      m(std::max<std::int64_t>(product.m.extent, 1)),
+      n(std::max<std::int64_t>(product.n.extent, 1)),
+      k(product.depth),
+      a(product, kA),
+      b(product, kB),
+      threads(useful_threads(*this)) {}
+
+std::int64_t Context::word_bytes(Operand operand) const {
+  // Capped far above any cache, so that the product cannot overflow.
+  constexpr std::int64_t kCap = std::int64_t{1} << 28;
+  const std::int64_t lines = operand == kA ? m : round_up(n, format.lanes);
+  return std::min(lines, kCap) * std::clamp<std::int64_t>(format.words(k), 1, kCap) * format.word_bytes;
+}
+
+std::int64_t Context::chunk_line_bytes() const {
+  return format.words(std::clamp<std::int64_t>(k, 1, kSumBlock)) * format.word_bytes;
+}
+
+std::int64_t Context::resident_budget() const { return std::min(machine.l2_bytes, kMaxL2Bytes) / 2; }
+
+std::int64_t Context::block_budget() const { return resident_budget() / 2; }
+
+bool Context::reads_a_in_place() const {
+  if (!format.is_words(a.along_k)) return false;
+  if (a.along_k) return true;
+  // A transposed A gives each step of K its own cache line, and those should stay in L1 from one
+  // tile to the next. They do if the stretch of memory that they span would.
+  const std::int64_t step = std::abs(product.inner_k().stride[kA]) * format.element_bytes;
+  return step <= machine.l1_bytes / std::clamp<std::int64_t>(k, 1, kSumBlock);
+}
+
+std::int64_t Context::in_place_budget() const { return std::min(machine.l1_bytes, block_budget()); }
+
+bool Context::reads_b_in_place() const {
+  if (b.along_k || !format.is_words(false)) return false;
+  const std::int64_t row = std::max(n, std::abs(product.inner_k().stride[kB])) * format.element_bytes;
+  return row <= in_place_budget() / std::clamp<std::int64_t>(k, 1, kSumBlock);
+}
+
+Feed Context::streaming_feed() const { return b.along_k ? Feed::transposed : Feed::streamed; }
+
+std::int64_t Context::streaming_rows() const {
+  if (b.along_k) return max_transposing_rows(format.unit);
+  return max_tile_rows(format.unit, n <= format.lanes ? 1 : 2);
+}
+
+bool Context::has_lane_dots() const {
+  const Axis& depth = product.inner_k();
+  return m <= kMaxDotSide && n <= kMaxDotSide && product.k.size() == 1 && k > 1 &&
+         depth.stride[kA] == 1 && depth.stride[kB] == 1;
+}
+
+Objection Context::too_big_to_keep(Operand operand) const {
+  // Padding, a gathered copy and the partial sums share the scratch with it.
+  constexpr std::int64_t kLimit = kMaxScratchBytes / 8;
+  const std::int64_t lines = operand == kA ? m : n;
+  const std::int64_t padded =
+      std::min(round_up(lines, kCacheLine / format.word_bytes), kLimit) *
+      std::min(round_up(std::max<std::int64_t>(format.words(k), 1) * format.word_bytes, kCacheLine), kLimit);
+  if (padded <= kLimit) return std::nullopt;
+  return because(operand == kA ? "A, {}x{}, does not fit in {} bytes of scratch"
+                               : "B, {}x{}, does not fit in {} bytes of scratch",
+                 operand == kA ? m : k, operand == kA ? k : n, kLimit);
+}
+
+}  // namespace batchmm::cpu

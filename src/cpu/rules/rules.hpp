@@ -1,0 +1,17 @@
+// Each strategy's rule is defined in the file of its name, or of its family.
+#pragma once
+
+#include "cpu/rules/blocking.hpp"
+#include "cpu/rules/context.hpp"
+#include "plan/walk.hpp"
+
+namespace batchmm::cpu {
+
+using CpuRule = Rule<Context, Tiling>;
+
+inline Objection no_objection(const Context& /*context*/) { return std::nullopt; }
+
+extern const CpuRule kKZero, kToMul, kStreamK, kMergeBatch, kIterBatchBroadcast, kIterBatchBasic,
+    kIterBatch, kAFullLoad, kBFullLoad, kAswBasic, kBase;
+
+}  // namespace batchmm::cpu

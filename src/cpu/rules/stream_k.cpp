@@ -1,0 +1,70 @@
+// A long K and a small output: threads take spans of K, and for dot products lanes take its blocks.
+#include <algorithm>
+
+#include "cpu/rules/rules.hpp"
+
+namespace batchmm::cpu {
+namespace {
+
+// Each span is summed for a whole matrix at once, with three sets of sums in scratch.
+constexpr std::int64_t kMaxSide = 256;
+// Finding the work for other threads along M or N instead makes each of them read all of B or A.
+// From this many rows or columns a thread, that is hidden behind the arithmetic.
+constexpr std::int64_t kLinesPerThread = 64;
+
+bool uses_lanes(const Context& context) {
+  // A tile would fill at most a quarter of its lanes; here at least a quarter have a block.
+  const std::int64_t lanes = context.format.lanes;
+  return context.has_lane_dots() && 4 * context.n <= lanes && context.k >= lanes / 4 * kSumBlock;
+}
+
+Objection cannot_run(const Context& context) {
+  if (context.k <= kSumBlock) {
+    return because("K = {} is within one summation block of {}", context.k, kSumBlock);
+  }
+  if (context.m > kMaxSide || context.n > kMaxSide) {
+    return because("the output, {}x{}, has a side above {}", context.m, context.n, kMaxSide);
+  }
+  return std::nullopt;
+}
+
+Objection not_worthwhile(const Context& context) {
+  if (uses_lanes(context)) {
+    if (context.k > kSumSpan || context.batches < context.format.lanes) return std::nullopt;
+    return because("a batch of {} fills {} lanes without splitting K", context.batches, context.format.lanes);
+  }
+  if (context.k <= kSumSpan) {
+    return because("K = {} is within one summation span of {}", context.k, kSumSpan);
+  }
+  const std::int64_t spans = ceil_div(context.k, kSumSpan);
+  if (balance_percent(context.batches * spans, context.threads) <=
+      balance_percent(context.batches, context.threads)) {
+    return because("splitting K does not share a batch of {} better among {} threads", context.batches,
+                   context.threads);
+  }
+  if (std::max(context.m, context.n) * context.batches >= kLinesPerThread * context.threads &&
+      std::min(context.m, context.n) >= kLinesPerThread) {
+    return because("the output, {}x{}, is enough to share among {} threads", context.m, context.n,
+                   context.threads);
+  }
+  return std::nullopt;
+}
+
+Tiling tile(const Context& context) {
+  Tiling tiling{.nest = uses_lanes(context) ? Nest::span_lanes : Nest::spans};
+  if (tiling.nest == Nest::spans) {
+    choose_feeds(context, tiling);
+    if (tiling.b_feed == context.streaming_feed()) stream_b(context, tiling);
+    else tiling.strip_vectors = best_strip_vectors(context, context.m, context.n);
+  }
+  tiling.m_block = context.m;
+  tiling.n_block = context.n;
+  tiling.threads = std::min(context.threads, context.batches * ceil_div(context.k, kSumSpan));
+  return tiling;
+}
+
+}  // namespace
+
+const CpuRule kStreamK{Strategy::stream_k, cannot_run, not_worthwhile, tile};
+
+}  // namespace batchmm::cpu

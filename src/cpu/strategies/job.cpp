@@ -1,0 +1,124 @@
+#include "cpu/strategies/job.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu/isa/dispatch.hpp"
+#include "cpu/runtime/memory.hpp"
+
+namespace batchmm::cpu {
+namespace {
+
+// Prefetchers run on to the end of a page, which must not be another core's.
+constexpr std::int64_t kScratchGap = 4096;
+
+}  // namespace
+
+Job::Job(const Plan& plan, const Addresses& data)
+    : plan(plan),
+      kernels(kernels_for(plan.machine.isa, plan.product.dtype())),
+      data_(data),
+      team_(team_size(static_cast<int>(plan.tiling.threads))),
+      keeps_parts_(plan.tiling.nest == Nest::spans || plan.tiling.nest == Nest::span_lanes),
+      scratch_step_(round_up(plan.buffers.bytes, kScratchGap)),
+      scratch_(team_scratch(scratch_step_ * (keeps_parts_ ? plan.tiling.threads : team_))) {
+  const Arithmetic& arithmetic = plan.product.arithmetic;
+  for (int operand = 0; operand < kOperandCount; ++operand) {
+    element_bytes_[operand] = size_of(arithmetic.dtype[operand]);
+  }
+  if (plan.product.swapped) std::swap(data_[kA], data_[kB]);
+  // Empty inputs may be null, and are never read; any real address keeps the arithmetic defined.
+  if (plan.product.depth == 0) data_[kA] = data_[kB] = scratch_;
+  if (!arithmetic.has_addend) data_[kAddend] = nullptr;
+  if (!arithmetic.has_bias) data_[kBias] = nullptr;
+}
+
+Task Job::task(std::int64_t batch, std::int64_t row, std::int64_t column,
+               const Extents& extents) const {
+  PerOperand<std::int64_t> offset{};
+  const auto move = [&](const Axis& axis, std::int64_t position) {
+    for (int operand = 0; operand < kOperandCount; ++operand) {
+      offset[operand] += position * axis.stride[operand];
+    }
+  };
+  unravel(plan.product.batch, batch, move);
+  move(plan.product.m, row);
+  move(plan.product.n, column);
+  Task task{data_, extents};
+  for (int operand = 0; operand < kOperandCount; ++operand) {
+    task.origin[operand] += offset[operand] * element_bytes_[operand];
+  }
+  return task;
+}
+
+Grid Job::grid(const Task& task, Operand operand) const {
+  const Canonical& product = plan.product;
+  return {task.origin[operand], step(product.inner_batch(), operand),
+          step(operand == kB ? product.inner_k() : product.m, operand),
+          step(operand == kA ? product.inner_k() : product.n, operand)};
+}
+
+Destination Job::direct_output(const Task& task) const {
+  const Arithmetic& arithmetic = plan.product.arithmetic;
+  if (arithmetic.alpha != 1 || arithmetic.has_addend || arithmetic.has_bias ||
+      !is_contiguous(plan.product.n, kC)) {
+    return {};
+  }
+  return {grid(task, kC), element_bytes_[kC] == 2};
+}
+
+Epilogue Job::epilogue(const Task& task) const {
+  const Arithmetic& arithmetic = plan.product.arithmetic;
+  return {grid(task, kC),          grid(task, kAddend),       grid(task, kBias), arithmetic.dtype[kC],
+          arithmetic.dtype[kAddend], arithmetic.dtype[kBias], arithmetic.alpha,  arithmetic.beta};
+}
+
+void Job::finish(const Task& task, Grid sums) const {
+  Epilogue steps = epilogue(task);
+  Extents extents = task.extents;
+  // Short rows that follow one another in every operand become one long row, which fills vectors.
+  const auto join = [&](std::int64_t Extents::*count, std::int64_t Grid::*outer) {
+    const auto continues = [&](const Grid& grid) { return grid.*outer == extents.columns * grid.column; };
+    if (extents.*count == 1) return true;
+    if (!continues(sums)) return false;
+    if (extents.columns == 1) {
+      for (Grid* grid : {&steps.c, &steps.addend, &steps.bias}) grid->column = grid->*outer;
+    }
+    if (!continues(steps.c) || !continues(steps.addend) || !continues(steps.bias)) return false;
+    extents.columns *= std::exchange(extents.*count, 1);
+    return true;
+  };
+  if (join(&Extents::rows, &Grid::row)) join(&Extents::batches, &Grid::batch);
+  kernels.finish(steps, sums, extents);
+}
+
+TaskQueue::TaskQueue(const Job& job, int part)
+    : job_(job),
+      m_blocks_(ceil_div(job.plan.product.m.extent, job.plan.tiling.m_block)),
+      n_blocks_(ceil_div(job.plan.product.n.extent, job.plan.tiling.n_block)) {
+  const Tiling& tiling = job.plan.tiling;
+  const std::int64_t units = job.plan.product.batches * m_blocks_ * n_blocks_;
+  units_ = tiling.interleave ? Range{part, units} : even_share(units, tiling.threads, part);
+}
+
+Task TaskQueue::pop() {
+  const Canonical& product = job_.plan.product;
+  const Tiling& tiling = job_.plan.tiling;
+  const std::int64_t unit = units_.begin;
+  const std::int64_t blocks = m_blocks_ * n_blocks_;
+  if (blocks == 1 && !tiling.interleave) {
+    const std::int64_t run = product.inner_batch().extent;
+    const std::int64_t batches = std::min({tiling.batch_block, run - unit % run, units_.end - unit});
+    units_.begin += batches;
+    return job_.task(unit, 0, 0, {batches, product.m.extent, product.n.extent});
+  }
+  units_.begin += tiling.interleave ? tiling.threads : 1;
+  const TilePosition block = window_order(unit % blocks, m_blocks_, n_blocks_, tiling.window);
+  const std::int64_t row = block.row * tiling.m_block;
+  const std::int64_t column = block.column * tiling.n_block;
+  return job_.task(unit / blocks, row, column,
+                   {1, std::min(tiling.m_block, product.m.extent - row),
+                    std::min(tiling.n_block, product.n.extent - column)});
+}
+
+}  // namespace batchmm::cpu

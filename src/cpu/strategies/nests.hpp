@@ -1,0 +1,16 @@
+// One function for each Nest. Each runs a whole job.
+#pragma once
+
+#include "cpu/strategies/job.hpp"
+
+namespace batchmm::cpu {
+
+void run_epilogue(const Job& job);
+void run_outer(const Job& job);
+void run_merged(const Job& job);
+void run_batch_lanes(const Job& job);
+void run_blocks(const Job& job);
+void run_spans(const Job& job);
+void run_span_lanes(const Job& job);
+
+}  // namespace batchmm::cpu

@@ -1,0 +1,87 @@
+// What the rules decide and the loop nests obey.
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/kernels/geometry.hpp"
+#include "plan/indexing.hpp"
+#include "problem/canonical.hpp"
+
+namespace batchmm::cpu {
+
+/// How an operand reaches the register tiles.
+enum class Feed {
+  in_place,    ///< Its elements already are words.
+  streamed,    ///< B only: rows are widened or paired in registers.
+  transposed,  ///< B only: columns are transposed in registers.
+  packed,      ///< Each block is copied to words before use.
+  resident,    ///< Packed for all of K, and kept for as long as the next task needs the same block.
+};
+
+/// The loop nest that runs a strategy.
+enum class Nest {
+  epilogue,     ///< No sums at all.
+  outer,        ///< Rows of C as multiples of one row of B.
+  merged,       ///< Rows or matrices side by side in a vector.
+  batch_lanes,  ///< One matrix in each lane.
+  blocks,       ///< Register tiles over blocks of C.
+  spans,        ///< The same, with spans of K dealt to threads.
+  span_lanes,   ///< Spans dealt to threads, and their blocks to lanes.
+};
+
+/// A *task* is one block of C, or up to `batch_block` whole matrices, summed over all of K in
+/// *chunks* of `k_block`.
+struct Tiling {
+  Nest nest = Nest::blocks;
+  std::int64_t threads = 1;
+  std::int64_t batch_block = 1;
+  std::int64_t m_block = 1;
+  std::int64_t n_block = 1;
+  std::int64_t k_block = kSumBlock;  ///< Divides kSumBlock, and is even.
+  std::int64_t strip_vectors = 1;    ///< The widest register tile.
+  std::int64_t window = 1;           ///< In blocks of M; see window_order().
+  bool interleave = false;           ///< Threads take turns through the tasks, not runs of them.
+  Feed a_feed = Feed::packed;
+  Feed b_feed = Feed::packed;
+  std::int64_t vector_matrices = 1;  ///< Nest::merged: matrices in a vector of output,
+  std::int64_t vector_rows = 1;      ///< and rows of each.
+
+  [[nodiscard]] Feed feed(Operand operand) const { return operand == kA ? a_feed : b_feed; }
+  [[nodiscard]] std::int64_t block(Operand operand) const { return operand == kA ? m_block : n_block; }
+};
+
+/// The sizes of one dtype on one instruction set. Words are explained in kernel_set.hpp.
+struct WordFormat {
+  WordFormat(Isa isa, DType dtype)
+      : unit(vector_unit(isa)),
+        element_bytes(size_of(dtype)),
+        word_bytes(dtype == DType::f64 ? 8 : 4),
+        lanes(dtype == DType::f64 ? unit.bytes / 8 : unit.bytes / 4),
+        paired(dtype == DType::bf16),
+        dot(paired && unit.bf16_dot) {}
+
+  [[nodiscard]] std::int64_t words(std::int64_t depth) const { return word_count(depth, paired, dot); }
+  /// Whether lines of the caller's that run along K, or across it, can be read as words.
+  [[nodiscard]] bool is_words(bool along_k) const {
+    return element_bytes == word_bytes || (dot && along_k);
+  }
+
+  VectorUnit unit;
+  std::int64_t element_bytes;
+  std::int64_t word_bytes;  ///< Also the size of a sum.
+  std::int64_t lanes;
+  bool paired, dot;
+};
+
+/// How A or B lies in memory, as far as reading it is concerned.
+struct Storage {
+  Storage(const Canonical& product, Operand operand);
+
+  bool along_k;      ///< Read it along K, not across its lines.
+  bool unit_stride;  ///< Elements are adjacent in that direction. Otherwise they are gathered first.
+  bool flat_k;       ///< One stride walks the summed batch axes and K. Otherwise likewise.
+
+  [[nodiscard]] bool is_direct() const { return unit_stride && flat_k; }
+};
+
+}  // namespace batchmm::cpu

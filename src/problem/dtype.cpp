@@ -1,0 +1,16 @@
+#include "batchmm/dtype.hpp"
+
+#include <array>
+
+#include "problem/names.hpp"
+
+namespace batchmm {
+namespace {
+constexpr std::array<std::string_view, 4> kNames{"f32", "f64", "bf16", "f16"};
+}
+
+std::string_view name(DType dtype) { return kNames.at(static_cast<std::size_t>(dtype)); }
+
+DType parse_dtype(std::string_view text) { return parse_name<DType>("dtype", kNames, text); }
+
+}  // namespace batchmm

@@ -1,0 +1,211 @@
+#include "problem/problem.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "problem/fail.hpp"
+
+namespace batchmm {
+namespace {
+
+// Axes are matched from the last, as NumPy does; a missing one has extent 1.
+std::int64_t extent_from_end(const Dims& shape, int distance) {
+  return distance <= shape.size() ? shape.from_end(distance) : 1;
+}
+
+void check_output_shape(const Dims& c, const Dims& product, bool sum_batch) {
+  bool fits = c == product;
+  if (sum_batch) {
+    fits = c.size() >= 2 && c.size() <= product.size();
+    for (int d = 1; fits && d <= c.size(); ++d) {
+      fits = c.from_end(d) == product.from_end(d) || (d > 2 && c.from_end(d) == 1);
+    }
+  }
+  if (!fits) {
+    fail("C is ", to_string(c), ", but A @ B is ", to_string(product),
+         sum_batch ? " before its batch is summed" : "");
+  }
+}
+
+void check_broadcasts_to_output(const Dims& shape, const Dims& c, Operand operand) {
+  bool fits = shape.size() <= c.size();
+  for (int d = 1; fits && d <= shape.size(); ++d) {
+    fits = shape.from_end(d) == c.from_end(d) || shape.from_end(d) == 1;
+  }
+  if (!fits) {
+    fail(kOperandNames[operand], " is ", to_string(shape), ", which does not broadcast to C, ",
+         to_string(c));
+  }
+}
+
+void check_bias_shape(const Dims& bias, const Dims& c) {
+  // Rows are refused so that a [batch, N] bias is never taken for [M, N] when batch equals M.
+  if (bias.empty() || bias.from_end(1) != c.from_end(1) || extent_from_end(bias, 2) != 1) {
+    fail("bias is ", to_string(bias), ", but must be [N] or [batch..., 1, N] with N = ",
+         c.from_end(1));
+  }
+  check_broadcasts_to_output(bias, c, kBias);
+}
+
+void check_dtypes(const PerOperand<DType>& dtype) {
+  const DType input = dtype[kA];
+  if (dtype[kB] != input) {
+    fail("B is ", name(dtype[kB]), ", but A is ", name(input), ": both must have one dtype");
+  }
+  const bool may_widen = size_of(input) == 2;
+  for (const Operand operand : {kC, kAddend, kBias}) {
+    if (dtype[operand] != input && !(may_widen && dtype[operand] == DType::f32)) {
+      fail(kOperandNames[operand], " is ", name(dtype[operand]), ", but with ", name(input),
+           " inputs it must be ", name(input), may_widen ? " or f32" : "");
+    }
+  }
+}
+
+bool is_transposed(const Layout& layout) {
+  const Dims& shape = layout.shape;
+  return layout.stored_transposed ||
+         (shape.from_end(1) > 1 && shape.from_end(2) > 1 && layout.strides.from_end(2) == 1 &&
+          layout.strides.from_end(1) != 1);
+}
+
+// Each target counts multiply-adds and batches in 64 bits; broadcasting could ask for more.
+void check_work(const Dims& product, std::int64_t k) {
+  std::int64_t work = std::max<std::int64_t>(k, 1);
+  for (const std::int64_t extent : product) {
+    if (__builtin_mul_overflow(work, std::max<std::int64_t>(extent, 1), &work) || work >> 62 != 0) {
+      fail("A @ B is too large: the work for ", to_string(product), " with K = ", k, " overflows");
+    }
+  }
+}
+
+}  // namespace
+
+Dims checked_product_shape(const Dims& a, const Dims& b) {
+  if (a.size() < 2) fail("A is ", to_string(a), ", but needs at least two axes, M and K");
+  if (b.size() < 2) fail("B is ", to_string(b), ", but needs at least two axes, K and N");
+  if (a.from_end(1) != b.from_end(2)) {
+    fail("A is ", to_string(a), " and B is ", to_string(b), ": A has K = ", a.from_end(1),
+         " but B has K = ", b.from_end(2));
+  }
+  Dims product;
+  for (int d = std::max(a.size(), b.size()); d > 2; --d) {
+    const std::int64_t in_a = extent_from_end(a, d);
+    const std::int64_t in_b = extent_from_end(b, d);
+    if (in_a != in_b && in_a != 1 && in_b != 1) {
+      fail("A is ", to_string(a), " and B is ", to_string(b), ": batch extents ", in_a, " and ",
+           in_b, " do not broadcast");
+    }
+    product.push_back(in_a == 1 ? in_b : in_a);
+  }
+  product.push_back(a.from_end(2));
+  product.push_back(b.from_end(1));
+  return product;
+}
+
+Problem::Problem(const Layout& a, const Layout& b, const Layout& c, const Options& options)
+    : rank_a(a.shape.size()), rank_b(b.shape.size()) {
+  const PerOperand<const Layout*> layouts{&a, &b, &c, options.addend ? &*options.addend : nullptr,
+                                          options.bias ? &*options.bias : nullptr};
+  for (int operand = 0; operand < kOperandCount; ++operand) {
+    const Layout* layout = layouts[operand];
+    given[operand] = layout != nullptr;
+    arithmetic.dtype[operand] = layout ? layout->dtype : a.dtype;
+    if (layout) footprint[operand] = checked_footprint(*layout, kOperandNames[operand]);
+  }
+  const Dims product = checked_product_shape(a.shape, b.shape);
+  check_work(product, a.shape.from_end(1));
+  check_output_shape(c.shape, product, options.sum_batch);
+  check_dtypes(arithmetic.dtype);
+  if (!footprint[kC].empty()) require_distinct_elements(c, "C");
+  if (options.addend) check_broadcasts_to_output(options.addend->shape, c.shape, kAddend);
+  if (options.bias) check_bias_shape(options.bias->shape, c.shape);
+  if (!options.addend && options.beta != 0 && options.beta != 1) {
+    fail("beta is ", options.beta, ", but there is no addend");
+  }
+
+  arithmetic.alpha = options.alpha;
+  arithmetic.beta = options.beta;
+  arithmetic.has_addend = options.addend && options.beta != 0;
+  arithmetic.has_bias = options.bias.has_value();
+  if (!arithmetic.has_addend) footprint[kAddend] = {};
+  trans_a = is_transposed(a);
+  trans_b = is_transposed(b);
+
+  const auto stride = [&](Operand operand, int distance) -> std::int64_t {
+    const bool varies =
+        !footprint[operand].empty() && extent_from_end(layouts[operand]->shape, distance) > 1;
+    return varies ? layouts[operand]->strides.from_end(distance) : 0;
+  };
+  m = {product.from_end(2), {stride(kA, 2), 0, stride(kC, 2), stride(kAddend, 2), 0}};
+  n = {product.from_end(1), {0, stride(kB, 1), stride(kC, 1), stride(kAddend, 1), stride(kBias, 1)}};
+  k = {a.shape.from_end(1), {stride(kA, 1), stride(kB, 2), 0, 0, 0}};
+  for (int d = product.size(); d > 2; --d) {
+    batch.push_back(
+        {.axis = {product.from_end(d),
+                  {stride(kA, d), stride(kB, d), stride(kC, d), stride(kAddend, d), stride(kBias, d)}},
+         .a_extent = extent_from_end(a.shape, d),
+         .b_extent = extent_from_end(b.shape, d),
+         .summed = extent_from_end(c.shape, d) != product.from_end(d)});
+  }
+}
+
+void Problem::check(const Addresses& data) const {
+  for (int operand = 0; operand < kOperandCount; ++operand) {
+    if (footprint[operand].empty()) continue;
+    if (data[operand] == nullptr) fail(kOperandNames[operand], " has elements, but its data is null");
+    const int size = size_of(arithmetic.dtype[operand]);
+    if ((reinterpret_cast<std::uintptr_t>(data[operand]) & (size - 1)) != 0) {
+      fail(kOperandNames[operand], "'s data is not aligned to its ", size, "-byte elements");
+    }
+  }
+}
+
+bool Problem::addend_is_output(const Addresses& data) const {
+  const auto same = [](const Axis& axis) { return axis.stride[kAddend] == axis.stride[kC]; };
+  return data[kAddend] == data[kC] && arithmetic.dtype[kAddend] == arithmetic.dtype[kC] && same(m) &&
+         same(n) &&
+         std::all_of(batch.begin(), batch.end(), [&](auto& level) { return same(level.axis); });
+}
+
+bool Problem::output_overlaps_input(const Addresses& data) const {
+  const auto address = [&](Operand operand, std::int64_t offset) {
+    return reinterpret_cast<std::uintptr_t>(data[operand]) + offset;
+  };
+  const auto overlaps = [&](Operand input) {
+    return !footprint[input].empty() &&
+           address(input, footprint[input].begin) < address(kC, footprint[kC].end) &&
+           address(kC, footprint[kC].begin) < address(input, footprint[input].end);
+  };
+  // Each element of the addend is read once, just before the same element of C is written.
+  return overlaps(kA) || overlaps(kB) || overlaps(kBias) ||
+         (overlaps(kAddend) && !addend_is_output(data));
+}
+
+Problem Problem::with_dense_output() const {
+  Problem dense = *this;
+  std::int64_t size = 1;
+  const auto lay_out = [&](Axis& axis) {
+    axis.stride[kC] = axis.extent > 1 ? size : 0;
+    size *= axis.extent;
+  };
+  lay_out(dense.n);
+  lay_out(dense.m);
+  for (int d = 1; d <= batch.size(); ++d) {
+    if (!batch.from_end(d).summed) lay_out(dense.batch.from_end(d).axis);
+  }
+  dense.footprint[kC] = {0, size * size_of(arithmetic.dtype[kC])};
+  return dense;
+}
+
+Dims Problem::shape(Operand operand) const {
+  const bool is_a = operand == kA;
+  Dims shape;
+  for (int d = (is_a ? rank_a : rank_b) - 2; d > 0; --d) {
+    shape.push_back(is_a ? batch.from_end(d).a_extent : batch.from_end(d).b_extent);
+  }
+  shape.push_back(is_a ? m.extent : k.extent);
+  shape.push_back(is_a ? k.extent : n.extent);
+  return shape;
+}
+
+}  // namespace batchmm

@@ -1,0 +1,68 @@
+#include "report/common.hpp"
+
+#include <algorithm>
+#include <iomanip>
+
+#include "problem/fail.hpp"
+
+namespace batchmm::report {
+namespace {
+
+bool sums_batch(const Problem& problem) {
+  return std::ranges::any_of(problem.batch, &BatchLevel::summed);
+}
+
+std::int64_t flag(bool value) { return value ? 1 : 0; }
+
+}  // namespace
+
+std::string line(std::string_view label, std::string_view text) {
+  return concat(std::left, std::setw(11), label, text, '\n');
+}
+
+std::string explain(const Problem& problem) {
+  const Arithmetic& arithmetic = problem.arithmetic;
+  std::string text = concat(to_string(problem.shape(kA)), problem.trans_a ? " (stored transposed)" : "",
+                            " @ ", to_string(problem.shape(kB)), problem.trans_b ? " (stored transposed)" : "",
+                            ", ", name(arithmetic.dtype[kA]));
+  if (arithmetic.dtype[kC] != arithmetic.dtype[kA]) text += concat(" to ", name(arithmetic.dtype[kC]));
+  if (sums_batch(problem)) text += ", batch summed";
+  if (arithmetic.alpha != 1) text += concat(", times ", arithmetic.alpha);
+  if (arithmetic.has_addend) text += concat(", plus ", arithmetic.beta, " * addend");
+  if (arithmetic.has_bias) text += ", plus bias";
+  return line("problem", text);
+}
+
+std::string explain(const Choice& choice) {
+  std::string text;
+  for (const Refusal& refusal : choice.refusals) {
+    text += line(text.empty() ? "declined" : "",
+                 concat(std::left, std::setw(22), name(refusal.strategy), std::setw(10),
+                        refusal.could_run ? "no gain:" : "cannot:", refusal.reason.text()));
+  }
+  return text + line("strategy", concat(name(choice.strategy), choice.forced ? " (forced)" : ""));
+}
+
+Record record(const Problem& problem) {
+  const Arithmetic& arithmetic = problem.arithmetic;
+  return {{"a", to_string(problem.shape(kA))},
+          {"b", to_string(problem.shape(kB))},
+          {"trans_a", flag(problem.trans_a)},
+          {"trans_b", flag(problem.trans_b)},
+          {"dtype", std::string(name(arithmetic.dtype[kA]))},
+          {"out_dtype", std::string(name(arithmetic.dtype[kC]))},
+          {"alpha", arithmetic.alpha},
+          {"beta", arithmetic.has_addend ? arithmetic.beta : 0.0},
+          {"bias", flag(arithmetic.has_bias)},
+          {"sum_batch", flag(sums_batch(problem))}};
+}
+
+std::string refusals(const Choice& choice) {
+  std::string text;
+  for (const Refusal& refusal : choice.refusals) {
+    text += concat(text.empty() ? "" : "; ", name(refusal.strategy), ": ", refusal.reason.text());
+  }
+  return text;
+}
+
+}  // namespace batchmm::report
