@@ -1,20 +1,14 @@
 // One half of the machine's limit: the case's multiply-adds, issued from registers.
-#if defined(__AVX512BF16__)
 #include <immintrin.h>
-#endif
 
 #include "contenders/limit.hpp"
 
 namespace batchmm::bench {
 namespace {
 
-// Independent sums enough to hide the latency (at most 6 cycles on each of 2 pipes, or 4 on each of
-// 4 on Arm), and few enough for the 16 registers of x86 before AVX-512.
-#if defined(__AVX512F__) || defined(__aarch64__)
-constexpr int kSums = 24;
-#else
-constexpr int kSums = 12;
-#endif
+// Independent sums: enough to hide the latency (at most 6 cycles, on each of 2 pipes), and few
+// enough to stay in registers, of which there are 16 before AVX-512.
+constexpr int kSums = kVectorBytes == 64 ? 24 : 12;
 
 /// Applies `instruction`, which does `width` multiply-adds, until the case's are done.
 template <class Instruction>

@@ -1,9 +1,6 @@
 // One half of the machine's limit: a pass that reads A and B and writes C.
 #include <fmt/core.h>
-
-#if defined(__x86_64__)
 #include <immintrin.h>
-#endif
 
 #include <algorithm>
 #include <atomic>
@@ -58,10 +55,8 @@ void store_past_cache(Vector* place, Vector value) {
   _mm512_stream_ps(reinterpret_cast<float*>(place), value);
 #elif defined(__AVX__)
   _mm256_stream_ps(reinterpret_cast<float*>(place), value);
-#elif defined(__x86_64__)
-  _mm_stream_ps(reinterpret_cast<float*>(place), value);
 #else
-  *place = value;
+  _mm_stream_ps(reinterpret_cast<float*>(place), value);
 #endif
 }
 
