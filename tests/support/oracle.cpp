@@ -31,10 +31,8 @@ testing::AssertionResult same_memory(Tensor& actual, const Tensor& expected) {
   if (std::ranges::equal(actual.bytes(), expected.bytes())) return testing::AssertionSuccess();
   testing::AssertionResult elements = same_bits(actual, expected);
   if (!elements) return elements;
-  Tensor rewritten(expected.view());  // Gives every NaN the same payload.
-  rewritten.copy_values(expected);
-  actual.copy_values(actual);
-  if (std::ranges::equal(actual.bytes(), rewritten.bytes())) return elements;
+  // NaNs may differ in their payloads; nothing else may.
+  if (std::ranges::equal(actual.fill(0).bytes(), Tensor(expected.view()).fill(0).bytes())) return elements;
   return testing::AssertionFailure() << "a gap between the elements of C was written";
 }
 

@@ -29,7 +29,7 @@ Sum ordered_dot(const std::vector<Sum>& a, const std::vector<Sum>& b, bool odd_f
     }
     total += span_sum;
   }
-  return total;
+  return total == 0 ? 0 : total;
 }
 
 template <class T>

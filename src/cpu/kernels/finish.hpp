@@ -14,7 +14,7 @@ void accumulate(char* total, const char* parts, std::int64_t part_step, std::int
     for (std::int64_t part = 0; part < part_count; ++part) {
       sum += F::load(parts + part * part_step + i * F::kBytes, mask);
     }
-    F::store(total + i * F::kBytes, sum, mask);
+    F::store(total + i * F::kBytes, F::positive_zero(sum), mask);
   }
 }
 

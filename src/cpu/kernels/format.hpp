@@ -73,6 +73,10 @@ struct Format {
   // Subtracting zero keeps -0, which adding would lose; compilers make it a plain broadcast.
   static Vector broadcast(Sum value) { return value - Vector{}; }
 
+  /// A sum that is zero is +0. So the signs of zeros along the way never matter, and kernels may
+  /// pad K with zeros or start from their first term.
+  static Vector positive_zero(Vector sum) { return sum + Vector{}; }
+
   static Vector widen(StoredVector stored) {
     if constexpr (kPaired) return as<F32>(zero_extend(stored) << 16);
     else if constexpr (kNarrow) return widen_f16(stored);

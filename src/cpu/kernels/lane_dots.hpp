@@ -47,7 +47,7 @@ template <class F>
 
   for (int row = 0; row < rows; ++row) {
     for (int column = 0; column < columns; ++column) {
-      const Vector sum = sums[row][column] + Vector{};  // As in Tile::emit.
+      const Vector sum = sums[row][column];
       for (int lane = 0; lane < lanes; ++lane) {
         write<typename F::Sum>(at(dots.sums, lane, row, column), sum[lane]);
       }

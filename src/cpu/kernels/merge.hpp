@@ -79,7 +79,7 @@ template <class F, int Depth, int WindowVectors>
         const int k = F::kPaired && (step ^ 1) < Depth ? step ^ 1 : step;
         sum = fma(a_rows.pick(a_index[k]), b_rows[k], sum);
       }
-      sum += Vector{};  // As in Tile::emit.
+      sum = F::positive_zero(sum);
       char* to = at(c, batch, row, 0);
       F::kNarrow&& product.out.narrow ? F::store(to, sum, mask) : F::Sums::store(to, sum, mask);
     };

@@ -16,8 +16,7 @@ void outer_product_as(const Product product) {
       const auto a = F::load_one(at(product.a, batch, row, 0));
       char* c = at(product.out.grid, batch, row, 0);
       const auto multiply = [&](std::int64_t column, auto... mask) {
-        // Sums start at +0, so a product of -0 gives +0.
-        const auto sum = a * F::load(b + column * F::kBytes, mask...) + typename F::Vector{};
+        const auto sum = F::positive_zero(a * F::load(b + column * F::kBytes, mask...));
         Out::store(c + column * Out::kBytes, sum, mask...);
       };
       for (std::int64_t column = 0; column < whole; column += F::kLanes) multiply(column);

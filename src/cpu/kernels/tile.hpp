@@ -76,10 +76,8 @@ struct Tile {
       visit<Sums>(sweep.carry, place, [](Vector& sum, char* from, auto... mask) {
         sum += Sums::load(from, mask...);
       });
-    } else {
-      // The span's sum starts at +0, which matters for a block that underflowed to -0.
-      for_each([](Vector& sum) { sum += Vector{}; });
     }
+    for_each([](Vector& sum) { sum = F::positive_zero(sum); });
     if (F::kNarrow && sweep.out.narrow) return store<F>(sweep.out.grid, place);
 
     alignas(kUnit.bytes) char spill[sizeof sums];
