@@ -35,6 +35,7 @@ class ReferenceSum {
         positive_ += std::exchange(block_positive_, 0);
         negative_ += std::exchange(block_negative_, 0);
       }
+      if (terms_ % kSpan == 0 && terms_ > kSpan) span_totals_ += std::abs(positive_ - negative_);
     }
   }
 
@@ -44,14 +45,19 @@ class ReferenceSum {
     const Wide negative = negative_ + block_negative_;
     Outcomes result;
     if (not_finite_ == 0) {
-      result = Outcomes({positive - negative, error_bound(positive + negative, accumulator)});
+      const Wide sum = positive - negative;
+      const Wide totals =
+          span_totals_ + (terms_ > kSpan && terms_ % kSpan != 0 ? std::abs(sum) : 0);
+      result = Outcomes({sum, error_bound(positive + negative, totals, accumulator)});
     }
     result.allow(not_finite_);
 
     // A partial sum lies between the totals of the negative and of the positive products.
     constexpr Wide kInfinity = std::numeric_limits<Wide>::infinity();
+    const std::int64_t whole_spans = terms_ / kSpan;
     const auto may_overflow = [&](Wide total) {
-      return total + error_bound(total, accumulator) >= accumulator.overflow_from;
+      return total + error_bound(total, total * whole_spans, accumulator) >=
+             accumulator.overflow_from;
     };
     const bool may_overflow_up = may_overflow(positive);
     const bool may_overflow_down = may_overflow(negative);
@@ -64,21 +70,24 @@ class ReferenceSum {
  private:
   // The library's order of summation (docs/numerics.md).
   static constexpr std::int64_t kBlock = 256;
-  static constexpr std::int64_t kBlocksPerSpan = 16;
+  static constexpr std::int64_t kSpan = 16 * kBlock;
 
-  /// For products whose absolute values add up to `magnitude`.
-  [[nodiscard]] Wide error_bound(Wide magnitude, const Rounding& accumulator) const {
+  /// For products whose absolute values add up to `magnitude`. Adding a span errs in proportion to
+  /// the running total, not to `magnitude`, which for a long sum would let any result pass.
+  [[nodiscard]] Wide error_bound(Wide magnitude, Wide span_totals,
+                                 const Rounding& accumulator) const {
     if (magnitude == 0) return 0;
     const std::int64_t blocks = (terms_ + kBlock - 1) / kBlock;
-    const std::int64_t spans = (blocks + kBlocksPerSpan - 1) / kBlocksPerSpan;
-    // The most roundings between one product and the total; adding to zero is exact.
-    const std::int64_t depth =
-        std::min(terms_, kBlock) + (std::min(blocks, kBlocksPerSpan) - 1) + (spans - 1);
-    const Wide growth = std::expm1(static_cast<double>(depth * accumulator.relative));
-    const Wide underflow = (terms_ + blocks + spans) * accumulator.underflow * (1 + growth);
+    const std::int64_t spans = (terms_ + kSpan - 1) / kSpan;
+    // The most roundings between a product and its span's sum; adding to zero is exact.
+    const std::int64_t depth = std::min(terms_, kBlock) + std::min(blocks, kSpan / kBlock) - 1;
+    const Wide first_order = accumulator.relative * (depth * magnitude + span_totals) +
+                             accumulator.underflow * (terms_ + blocks + spans);
+    // Later roundings act on earlier errors too.
+    const Wide compounding = std::exp(static_cast<double>((depth + spans) * accumulator.relative));
     const Wide own_error =
         std::min(terms_, kBlock) * std::numeric_limits<Real>::epsilon() + blocks * kWideEpsilon;
-    return (growth + own_error) * magnitude + underflow;
+    return first_order * compounding + own_error * magnitude;
   }
 
   std::int64_t terms_ = 0;
@@ -86,7 +95,8 @@ class ReferenceSum {
   Real block_negative_ = 0;
   Real not_finite_ = 0;  ///< Zero, or the sum of the products that are NaN or infinite.
   Wide positive_ = 0;
-  Wide negative_ = 0;  ///< As a magnitude.
+  Wide negative_ = 0;     ///< As a magnitude.
+  Wide span_totals_ = 0;  ///< The sum of |running total| after each whole span but the first.
 };
 
 }  // namespace batchmm::cases

@@ -9,7 +9,8 @@ add_test(NAME cli.units COMMAND cli_test)
 
 add_executable(batchmm_idle idle_plan.cpp "${PROJECT_SOURCE_DIR}/cli/main.cpp")
 target_link_libraries(batchmm_idle PRIVATE batchmm_command)
-target_link_options(batchmm_idle PRIVATE LINKER:--allow-multiple-definition)  # For a static library.
+# A static library brings its own Plan::run along; the first definition wins.
+target_link_options(batchmm_idle PRIVATE LINKER:--allow-multiple-definition)
 
 add_test(NAME cli.end_to_end
   COMMAND "${BATCHMM_PYTEST}" -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}")

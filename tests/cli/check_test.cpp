@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -149,15 +150,22 @@ TEST(Check, SumsOnlyTheBatchAxesThatCLacks) {
   EXPECT_FALSE(product.check().passed());
 }
 
-TEST(Check, BoundStaysTightForALongSum) {
-  const std::int64_t k = 1 << 20;
-  const Tensor ones = tensor_of(DType::f32, {1, k}, std::vector<double>(k, 1));
-  const auto passes = [&](double value) {
-    const Tensor c = tensor_of(DType::f32, {1, 1}, {value});
-    return check_result(ones.view(), ones.view().transposed(), c.view()).passed();
-  };
-  EXPECT_TRUE(passes(k));
-  EXPECT_FALSE(passes(k - 64));
+TEST(Check, BoundStaysFarBelowALongSum) {
+  Product product({1, 1 << 24}, {1 << 24, 1}, {1, 1});
+  EXPECT_EQ(product.check().failure, "");
+  *static_cast<float*>(product.c.data()) += 100;  // Such a sum is typically 1,400.
+  EXPECT_FALSE(product.check().passed());
+}
+
+TEST(Check, AllowsForSpansThatALargeTotalAbsorbs) {
+  Product product({1, 1 << 22}, {1 << 22, 1}, {1, 1});
+  auto* a = static_cast<float*>(product.a.data());
+  std::fill_n(a, 1 << 22, 0x1p-36F * 0.99F);  // Each span is just under half an ulp of 1.
+  a[0] = 1;
+  std::fill_n(static_cast<float*>(product.b.data()), 1 << 22, 1.0F);
+  *static_cast<float*>(product.c.data()) = 1;
+  EXPECT_EQ(product.check().failure, "");
+  EXPECT_GT(product.check().max_error_ratio, 0.5);
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ def test_a_terminal_gets_aligned_columns(batchmm):
     os.close(terminal)
     with open(screen) as lines:
         titles, row = lines.readline(), lines.readline()
-    assert (titles.index("dtype"), titles.index("check")) == (row.index("bf16"), row.index("passed"))
+    assert titles.index("dtype") == row.index("bf16")
+    assert titles.index("check") == row.index("passed")
 
 
 def test_bad_rows_are_named_and_the_rest_go_on(batchmm):
