@@ -64,4 +64,6 @@ batchmm_add_objects(batchmm_core
   api/batchmm.cpp
   api/c_api.cpp)
 target_compile_definitions(batchmm_core PRIVATE BATCHMM_VERSION="${PROJECT_VERSION}")
+# Vectorised copies of small structs stall on the scalar stores that have just filled them.
+target_compile_options(batchmm_core PRIVATE -fno-tree-slp-vectorize)
 target_link_libraries(batchmm_core PRIVATE OpenMP::OpenMP_CXX)

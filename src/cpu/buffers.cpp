@@ -24,7 +24,7 @@ Buffers::Buffers(const Canonical& product, const WordFormat& format, const Tilin
   const Nest nest = tiling.nest;
   const bool tiled = nest == Nest::blocks || nest == Nest::spans;
   const bool splits_k = nest == Nest::spans || nest == Nest::span_lanes;
-  const std::int64_t chunk_depth = std::min(tiling.k_block, product.depth);
+  const std::int64_t chunk_depth = std::min(kSumBlock, product.depth);
 
   for (const Operand operand : {kA, kB}) {
     if (!tiled) break;
@@ -45,7 +45,7 @@ Buffers::Buffers(const Canonical& product, const WordFormat& format, const Tilin
     }
     const bool shared = feed == Feed::resident && product.inner_batch().stride[operand] == 0;
     buffer.packed_chunk = buffer.packed_matrix * (shared ? 1 : tiling.batch_block);
-    const std::int64_t chunks = feed == Feed::resident ? ceil_div(product.depth, tiling.k_block) : 1;
+    const std::int64_t chunks = feed == Feed::resident ? ceil_div(product.depth, kSumBlock) : 1;
     buffer.packed_at = take(buffer.packed_chunk * chunks);
   }
 
@@ -54,7 +54,7 @@ Buffers::Buffers(const Canonical& product, const WordFormat& format, const Tilin
   if (splits_k) spans_per_round = std::clamp<std::int64_t>(kRoundBytes / sums, 1, kMaxSpansPerRound);
   if (nest == Nest::batch_lanes || nest == Nest::span_lanes) {
     block_sums_at = take(kSumSpan / kSumBlock * sums);
-  } else if (tiled && chunk_depth < std::min(product.depth, kSumBlock)) {
+  } else if (tiled && tiling.k_block < chunk_depth) {
     block_sums_at = take(sums);
   }
   if (!tiled || splits_k || product.depth > kSumBlock) span_sums_at = take(spans_per_round * sums);

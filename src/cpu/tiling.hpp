@@ -30,21 +30,23 @@ enum class Nest {
 };
 
 /// A *task* is one block of C, or up to `batch_block` whole matrices, summed over all of K in
-/// *chunks* of `k_block`.
+/// *chunks* of one summation block.
 struct Tiling {
   Nest nest = Nest::blocks;
   std::int64_t threads = 1;
   std::int64_t batch_block = 1;
   std::int64_t m_block = 1;
   std::int64_t n_block = 1;
-  std::int64_t k_block = kSumBlock;  ///< Divides kSumBlock, and is even.
+  std::int64_t k_block = kSumBlock;  ///< Tiles pass over a chunk in steps of this, an even number.
   std::int64_t strip_vectors = 1;    ///< The widest register tile.
   std::int64_t window = 1;           ///< In blocks of M; see window_order().
   bool interleave = false;           ///< Threads take turns through the tasks, not runs of them.
+  bool strip_by_strip = false;       ///< Tiles go down each strip of B, not along rows of C.
   Feed a_feed = Feed::packed;
   Feed b_feed = Feed::packed;
   std::int64_t vector_matrices = 1;  ///< Nest::merged: matrices in a vector of output,
-  std::int64_t vector_rows = 1;      ///< and rows of each.
+  std::int64_t vector_rows = 1;      ///< and rows of each,
+  int merge_windows = 0;             ///< read through this entry of kMergeWindows.
 
   [[nodiscard]] Feed feed(Operand operand) const { return operand == kA ? a_feed : b_feed; }
   [[nodiscard]] std::int64_t block(Operand operand) const { return operand == kA ? m_block : n_block; }
@@ -61,6 +63,8 @@ struct WordFormat {
         dot(paired && unit.bf16_dot) {}
 
   [[nodiscard]] std::int64_t words(std::int64_t depth) const { return word_count(depth, paired, dot); }
+  /// Elements along K in one vector of words.
+  [[nodiscard]] std::int64_t vector_depth() const { return dot ? 2 * lanes : lanes; }
   /// Whether lines of the caller's that run along K, or across it, can be read as words.
   [[nodiscard]] bool is_words(bool along_k) const {
     return element_bytes == word_bytes || (dot && along_k);

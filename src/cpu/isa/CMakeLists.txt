@@ -8,6 +8,9 @@ function(batchmm_add_kernels isa)
       BATCHMM_ISA_NAMESPACE=${isa} BATCHMM_ISA_HEADER="${arg_HEADER}" BATCHMM_ELEMENT=${element})
     # Tiles live in registers only when optimised, and are unrolled by hand, so -O2 suits every build.
     target_compile_options(${name} PRIVATE -O2 -fno-tree-vectorize ${arg_FLAGS})
+    # GCC would spill addresses to vector registers, where reading them waits behind the arithmetic.
+    target_compile_options(${name} PRIVATE
+      $<$<CXX_COMPILER_ID:GNU>:-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec>)
   endforeach()
 endfunction()
 

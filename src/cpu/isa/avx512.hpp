@@ -56,9 +56,15 @@ inline F32 dot_pairs(F32 a, F32 b, F32 sum) {
   return _mm512_dpbf16_ps(sum, as<__m512bh>(a), as<__m512bh>(b));
 }
 
-/// Up to two 16-bit values for each lane.
 inline F32 load_pairs(const std::uint16_t* from, std::int64_t count) {
   return as<F32>(_mm512_maskz_loadu_epi16(static_cast<__mmask32>((1ULL << count) - 1), from));
+}
+
+inline F32 permute_halves(F32 window, U32 index) {
+  return as<F32>(_mm512_maskz_permutexvar_epi16(~0U, as<__m512i>(index), as<__m512i>(window)));
+}
+inline F32 permute_halves(F32 low, F32 high, U32 index) {
+  return as<F32>(_mm512_permutex2var_epi16(as<__m512i>(low), as<__m512i>(index), as<__m512i>(high)));
 }
 
 inline F32 make_pairs(U16 even, U16 odd) {

@@ -20,6 +20,15 @@ To as(From value) {
   return __builtin_bit_cast(To, value);
 }
 
+// Defined, and used, only where kUnit.bf16_dot is set.
+inline F32 dot_pairs(F32 a, F32 b, F32 sum);
+/// Up to two 16-bit values for each lane.
+inline F32 load_pairs(const std::uint16_t* from, std::int64_t count);
+inline F32 make_pairs(U16 even, U16 odd);
+/// As permute(), with an index for each 16-bit half of a lane.
+inline F32 permute_halves(F32 window, U32 index);
+inline F32 permute_halves(F32 low, F32 high, U32 index);
+
 /// Rounds to nearest even, leaving each bf16 in the low half of its lane.
 inline U32 round_to_bf16(F32 value) {
   const U32 bits = as<U32>(value);

@@ -33,16 +33,11 @@ void write(char* to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
-enum class Level { l2 = 2, l1 = 3 };
+inline std::uintptr_t address(const char* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
-template <Level Into>
-void prefetch(std::uintptr_t address) {
+inline void prefetch(std::uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may hold an address out of bounds
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(Into));
-}
-
-inline void prefetch_ahead(const char* from, std::int64_t bytes) {
-  prefetch<Level::l1>(reinterpret_cast<std::uintptr_t>(from) + bytes);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
 
 template <class Element>

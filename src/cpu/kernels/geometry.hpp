@@ -31,12 +31,27 @@ struct VectorUnit {
 inline constexpr int kMaxVectorBytes = 64;
 // Four vectors by six rows keeps two FMA pipes busy on 10 loads per 24 multiply-adds.
 inline constexpr int kMaxTileVectors = 4;
-// Twelve sums hide the bf16 dot product's six cycles on two pipes, even one vector wide.
-inline constexpr int kMaxTileRows = 12;
+// Twelve sums hide the bf16 dot product's six cycles on two pipes. A tile one vector wide may have
+// sixteen, since two tiles of eight would not.
+inline constexpr int kMaxTileRows = 16;
+inline constexpr int kMaxWideTileRows = 12;
 // merge_batch keeps one vector of B and one index vector in registers for each step of K.
 inline constexpr int kMaxMergeDepth = 8;
 // Above this many rows or columns, dot products in lanes do more transposing than a tile would.
 inline constexpr int kMaxDotSide = 8;
+
+/// The stretches of A and B that merge_batch holds in registers and permutes.
+struct MergeWindows {
+  int a_vectors, b_vectors;
+  int b_depth;  ///< How much of K one load of B's window serves.
+};
+/// Cheapest first.
+inline constexpr MergeWindows kMergeWindows[] = {
+    {1, 1, kMaxMergeDepth}, {2, 2, kMaxMergeDepth}, {1, 1, 2}, {2, 2, 2}};
+inline constexpr int kMergeWindowKinds = sizeof kMergeWindows / sizeof kMergeWindows[0];
+
+// A tile prefetches at most one line of each operand in this many steps.
+inline constexpr int kWordsPerPrefetch = 2;
 
 /// bf16 is summed in pairs, so an odd depth gains a zero; with the dot product a pair is one word.
 [[gnu::always_inline]] constexpr std::int64_t word_count(std::int64_t depth, bool paired, bool dot) {
@@ -47,7 +62,8 @@ inline constexpr int kMaxDotSide = 8;
 /// in registers.
 [[gnu::always_inline]] constexpr int max_tile_rows(VectorUnit unit, int vectors) {
   const int rows = (unit.registers - vectors - 2) / vectors;
-  return rows < kMaxTileRows ? rows : kMaxTileRows;
+  const int limit = vectors == 1 ? kMaxTileRows : kMaxWideTileRows;
+  return rows < limit ? rows : limit;
 }
 
 /// The same for a tile that transposes B as it goes: half the registers hold B, and a quarter are

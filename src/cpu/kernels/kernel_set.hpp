@@ -42,6 +42,8 @@ struct PrefetchCursor {
   std::int64_t step, run_bytes, run_stride;
 };
 
+inline constexpr std::uintptr_t kEndlessRun = UINTPTR_MAX;
+
 /// One chunk of K for one block of C.
 struct Sweep {
   Grid a;  ///< Words: `column` steps along K.
@@ -53,7 +55,8 @@ struct Sweep {
   Destination out;     ///< If absent, the sums go through `epilogue`.
   const Epilogue* epilogue;
   PrefetchCursor next_a, next_b;
-  std::int64_t b_ahead;  ///< Kernels that stream B prefetch this far from each load instead.
+  std::int64_t b_ahead;  ///< Transposing tiles prefetch this far ahead of their loads instead.
+  bool b_dense;          ///< B has no gaps here, so it can be prefetched in the order of addresses.
 };
 
 /// The part of a sweep that has tiles of one shape.
@@ -81,12 +84,10 @@ struct Product {
 };
 
 /// How one vector of dense output picks its operands out of windows of one or two vectors. Indices
-/// count 32-bit lanes, so an f64 takes two.
+/// count elements, but an f64 takes two lanes and counts as two.
 struct MergeTables {
   std::int32_t a_index[kMaxVectorBytes / 4], b_index[kMaxVectorBytes / 4];
   std::int64_t matrices, rows;  ///< Per vector of output.
-  int window_vectors;
-  bool b_fits_window;           ///< For all of K at once.
 };
 
 /// Dot products side by side: each lane works on one matrix of a batch.
@@ -112,7 +113,7 @@ struct KernelSet {
   PackKernel pack_strips_transposed;  ///< From lines that are contiguous along K to strips.
   PackKernel pack_lines;              ///< From such lines to lines of words.
 
-  MergeKernel merge[kMaxMergeDepth][2];  ///< [depth - 1][window_vectors - 1]
+  MergeKernel merge[kMaxMergeDepth][kMergeWindowKinds];  ///< [depth - 1][kind]
   void (*outer_product)(const Product&);
   void (*lane_dots)(const LaneDots&);
 

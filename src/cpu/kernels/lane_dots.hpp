@@ -23,8 +23,11 @@ template <class F>
   // Words past the end of K are zero in both operands, which leaves a sum as it is.
   const auto multiply = [&](std::int64_t k, auto... depth) {
     const auto load = [&](auto& words, const char* first, std::int64_t step, std::int64_t ahead) {
-      load_transposed<F>(
-          words, {first, step, lanes}, [=](const char* line) { prefetch_ahead(line, ahead); }, depth...);
+      // Each vector of lanes is fetched while the one before it is read; in the order of its
+      // addresses, if it has no gaps.
+      const bool dense = step == dots.depth * F::kBytes;
+      const std::uintptr_t next = address(first) + ahead + (dense ? (lanes - 1) * k * F::kBytes : 0);
+      load_transposed<F>(words, {first, step, lanes}, {next, dense ? F::kVectorDepth * F::kBytes : step}, depth...);
     };
     Vector b[kMaxDotSide][F::kLanes];
     for (int column = 0; column < columns; ++column) {
@@ -33,12 +36,24 @@ template <class F>
     for (int row = 0; row < rows; ++row) {
       Vector a[F::kLanes];
       load(a, at(dots.a, 0, row, k), dots.a.batch, dots.a_ahead);
-      for (int column = 0; column < columns; ++column) {
-        Vector sum = sums[row][column];
-        BATCHMM_UNROLL
-        for (int i = 0; i < F::kLanes; ++i) sum = F::multiply_add(a[i], b[column][i], sum);
-        sums[row][column] = sum;
-      }
+      // Each sum is a chain of dependent steps, so up to four advance together.
+      int column = 0;
+      const auto advance = [&]<int Count>(std::integral_constant<int, Count>) {
+        for (; column + Count <= columns; column += Count) {
+          Vector chains[Count];
+          BATCHMM_UNROLL
+          for (int c = 0; c < Count; ++c) chains[c] = sums[row][column + c];
+          BATCHMM_UNROLL
+          for (int i = 0; i < F::kLanes; ++i) {
+            BATCHMM_UNROLL
+            for (int c = 0; c < Count; ++c) chains[c] = F::multiply_add(a[i], b[column + c][i], chains[c]);
+          }
+          BATCHMM_UNROLL
+          for (int c = 0; c < Count; ++c) sums[row][column + c] = chains[c];
+        }
+      };
+      advance(std::integral_constant<int, 4>{});
+      advance(std::integral_constant<int, 1>{});
     }
   };
   std::int64_t k = 0;

@@ -33,8 +33,8 @@ constexpr KernelSet make_kernel_set() {
   count_to<max_transposing_rows(kUnit)>(
       [&]<int Rows>() { set.transposing_tile[Rows - 1] = transposing_tile<F, Rows>; });
   count_to<kMaxMergeDepth>([&]<int Depth>() {
-    set.merge[Depth - 1][0] = merge<F, Depth, 1>;
-    set.merge[Depth - 1][1] = merge<F, Depth, 2>;
+    count_to<kMergeWindowKinds>(
+        [&]<int Kind>() { set.merge[Depth - 1][Kind - 1] = merge<F, Depth, Kind - 1>; });
   });
   set.pack_strips = pack_strips<F>;
   set.pack_strips_transposed = pack_strips_transposed<F>;

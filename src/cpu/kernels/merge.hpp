@@ -6,86 +6,133 @@
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
 
-/// A stretch of at most `Vectors` vectors of an operand, from which lanes are picked.
+/// A stretch of one or two vectors of an operand, from which each lane picks a word.
 template <class F, int Vectors>
 class Window {
  public:
   explicit Window(std::int64_t elements)
-      : low_mask_(F::mask(elements)),
-        high_mask_(F::mask(elements > F::kLanes ? elements - F::kLanes : 0)),
-        has_high_(Vectors == 2 && elements > F::kLanes) {}
+      : low_mask_(mask(elements)), high_mask_(mask(elements - F::kVectorDepth)) {}
 
   void load(const char* from) {
-    low_ = as<F32>(F::load(from, low_mask_));
-    if (has_high_) high_ = as<F32>(F::load(from + F::kLanes * F::kBytes, high_mask_));
+    // Windows are read in rising order, too densely for the hardware to prefetch far enough ahead.
+    constexpr int kAheadBytes = 2048;
+    prefetch(address(from) + kAheadBytes);
+    if (Vectors * F::kVectorDepth * F::kBytes > kCacheLine) prefetch(address(from) + kAheadBytes + kCacheLine);
+    low_ = load(from, low_mask_);
+    if (Vectors == 2) high_ = load(from + F::kVectorDepth * F::kBytes, high_mask_);
   }
 
   typename F::Vector pick(U32 index) const {
-    return as<typename F::Vector>(Vectors == 1 ? permute(low_, index) : permute(low_, high_, index));
+    if constexpr (F::kDot) {
+      return as<typename F::Vector>(Vectors == 1 ? permute_halves(as<F32>(low_), index) : permute_halves(low_, high_, index));
+    } else {
+      return as<typename F::Vector>(Vectors == 1 ? permute(low_, index) : permute(low_, high_, index));
+    }
+  }
+
+  /// The indices of the word that is `k` elements along K, each of `step` bytes, from `first`.
+  static U32 word_index(const std::int32_t* first, int k, std::int64_t step) {
+    const auto element = [&](int position) {
+      const auto offset = static_cast<std::uint32_t>(position * step / (F::kNarrow ? 2 : 4));
+      return read<U32>(reinterpret_cast<const char*>(first)) + offset;
+    };
+    return F::kDot ? element(k) | element(k + 1) << 16 : element(k);
   }
 
  private:
-  Mask low_mask_, high_mask_;
-  bool has_high_;
+  static auto mask(std::int64_t elements) {
+    const std::int64_t count = elements < 0 ? 0 : smaller(elements, F::kVectorDepth);
+    if constexpr (F::kDot) return count;
+    else return F::mask(count);
+  }
+  using Part = decltype(mask(0));
+
+  static F32 load(const char* from, const Part& part) {
+    if constexpr (F::kDot) return F::load_words(from, part);
+    else return as<F32>(F::load(from, part));
+  }
+
+  Part low_mask_, high_mask_;
   F32 low_{}, high_{};
 };
 
-/// `product.extents.batches` is a multiple of `tables.matrices`.
-template <class F, int Depth, int WindowVectors>
-[[gnu::flatten]] void merge(const Product& arguments, const MergeTables& tables) {
+/// `product.extents.batches` is a multiple of `tables.matrices`. B's window is loaded again for
+/// every `BDepth` elements of K.
+template <class F, class Out, int Depth, int AVectors, int BVectors, int BDepth>
+void merge_as(const Product& product, const MergeTables& tables) {
   using Vector = typename F::Vector;
-  constexpr int kIndicesPerElement = sizeof(typename F::Sum) / 4;
-  const Product product = arguments;
-  const Grid &a = product.a, &b = product.b, &c = product.out.grid;
+  using AWindow = Window<F, AVectors>;
+  using BWindow = Window<F, BVectors>;
+  constexpr int kWordDepth = F::kDot ? 2 : 1;
+  constexpr int kWords = (Depth + kWordDepth - 1) / kWordDepth;
+  const Grid a = product.a, b = product.b, c = product.out.grid;
   const auto [batches, rows, columns] = product.extents;
   const std::int64_t matrices = tables.matrices;
-  const std::int64_t vector_rows = tables.rows;
-  const bool b_fits_window = tables.b_fits_window;
+  const std::int64_t vector_rows = smaller(tables.rows, rows);
 
-  U32 a_index[Depth];
-  U32 b_index[Depth];
+  U32 a_index[kWords];
+  U32 b_index[kWords];
   BATCHMM_UNROLL
-  for (int k = 0; k < Depth; ++k) {
-    const auto step = [=](std::int64_t bytes) {
-      return static_cast<std::uint32_t>(k * bytes / F::kBytes * kIndicesPerElement);
-    };
-    a_index[k] = read<U32>(reinterpret_cast<const char*>(tables.a_index)) + step(a.column);
-    b_index[k] = read<U32>(reinterpret_cast<const char*>(tables.b_index)) + step(b_fits_window ? b.row : 0);
+  for (int word = 0; word < kWords; ++word) {
+    a_index[word] = AWindow::word_index(tables.a_index, word * kWordDepth, a.column);
+    b_index[word] = BWindow::word_index(tables.b_index, word * kWordDepth % BDepth, b.row);
   }
-
-  const auto window = [=](const Grid& grid, std::int64_t grid_rows, std::int64_t grid_columns) {
-    return Window<F, WindowVectors>(
-        (at(grid, matrices - 1, grid_rows - 1, grid_columns - 1) - grid.data) / F::kBytes + 1);
+  const auto reach = [=](const Grid& grid, std::int64_t grid_rows, std::int64_t grid_columns) {
+    return (at(grid, matrices - 1, grid_rows - 1, grid_columns - 1) - grid.data) / F::kBytes + 1;
   };
-  const std::int64_t last_row = (rows - 1) / vector_rows * vector_rows;
-  auto a_window = window(a, smaller(vector_rows, rows), Depth);
-  auto last_a_window = window(a, rows - last_row, Depth);
-  auto b_window = window(b, b_fits_window ? Depth : 1, columns);
+  constexpr int kLastBStart = (Depth - 1) / BDepth * BDepth;
+  const std::int64_t full_vectors = (rows - 1) / vector_rows;
+  const std::int64_t last_rows = rows - full_vectors * vector_rows;
+  AWindow a_window(reach(a, vector_rows, Depth));
+  AWindow last_a_window(reach(a, last_rows, Depth));
+  BWindow b_window(reach(b, smaller(BDepth, Depth), columns));
+  BWindow last_b_window(reach(b, Depth - kLastBStart, columns));
   const Mask c_mask = F::mask(vector_rows * columns);
-  const Mask last_c_mask = F::mask(matrices * (rows - last_row) * columns);
+  const Mask last_c_mask = F::mask(matrices * last_rows * columns);
 
+  const auto pick = [](const auto& window, const U32(&index)[kWords], int word) {
+    const Vector picked = window.pick(index[word]);
+    // The pair that ends an odd K has a neighbour's element in its second half.
+    const bool half = F::kDot && 2 * word + 1 == Depth;
+    return half ? as<Vector>(as<U32>(picked) & 0xffffU) : picked;
+  };
   for (std::int64_t batch = 0; batch < batches; batch += matrices) {
-    Vector b_rows[Depth];
+    Vector b_words[kWords];
     BATCHMM_UNROLL
-    for (int k = 0; k < Depth; ++k) {
-      if (k == 0 || !b_fits_window) b_window.load(at(b, batch, k, 0));
-      b_rows[k] = b_window.pick(b_index[k]);
+    for (int word = 0; word < kWords; ++word) {
+      const int k = word * kWordDepth;
+      BWindow& window = k < kLastBStart ? b_window : last_b_window;
+      if (k % BDepth == 0) window.load(at(b, batch, k, 0));
+      b_words[word] = pick(window, b_index, word);
     }
-    const auto multiply = [&](std::int64_t row, auto& a_rows, const Mask& mask) {
-      a_rows.load(at(a, batch, row, 0));
+    const char* from = at(a, batch, 0, 0);
+    char* to = at(c, batch, 0, 0);
+    const auto multiply = [&](AWindow& window, const Mask& mask) {
+      window.load(from);
       Vector sum{};
       BATCHMM_UNROLL
-      for (int step = 0; step < Depth; ++step) {
-        const int k = F::kPaired && (step ^ 1) < Depth ? step ^ 1 : step;
-        sum = fma(a_rows.pick(a_index[k]), b_rows[k], sum);
+      for (int step = 0; step < kWords; ++step) {
+        const int word = F::kPaired && !F::kDot && (step ^ 1) < Depth ? step ^ 1 : step;
+        sum = F::multiply_add(pick(window, a_index, word), b_words[word], sum);
       }
-      sum = F::positive_zero(sum);
-      char* to = at(c, batch, row, 0);
-      F::kNarrow&& product.out.narrow ? F::store(to, sum, mask) : F::Sums::store(to, sum, mask);
+      Out::store(to, F::positive_zero(sum), mask);
     };
-    for (std::int64_t row = 0; row < last_row; row += vector_rows) multiply(row, a_window, c_mask);
-    multiply(last_row, last_a_window, last_c_mask);
+    for (std::int64_t left = full_vectors; left > 0; --left) {
+      multiply(a_window, c_mask);
+      from += vector_rows * a.row;
+      to += vector_rows * c.row;
+    }
+    multiply(last_a_window, last_c_mask);
   }
+}
+
+template <class F, int Depth, int Windows>
+[[gnu::flatten]] void merge(const Product& product, const MergeTables& tables) {
+  constexpr MergeWindows kSizes = kMergeWindows[Windows];
+  const auto run = [&]<class Out>(Out) {
+    merge_as<F, Out, Depth, kSizes.a_vectors, kSizes.b_vectors, kSizes.b_depth>(product, tables);
+  };
+  F::kNarrow&& product.out.narrow ? run(F{}) : run(typename F::Sums{});
 }
 
 }  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

@@ -19,13 +19,14 @@ void for_each_strip_vector(const Packing& packing, std::int64_t batch, auto visi
 
 template <class F>
 [[gnu::flatten]] void pack_strips(const Packing& arguments) {
-  // Eight rows at a time stay in L1 whatever their stride, and repay the set-up of a vector.
-  constexpr int kRows = 8;
   const Packing packing = arguments;
   const std::int64_t from_step = packing.from.row;
   const std::int64_t to_step = packing.to.row;
+  // Each vector goes down a band of rows, which must stay in L1 for the next. Eight do whatever
+  // their stride, and more repay the set-up better.
+  const std::int64_t band = from_step >= 0 && from_step <= 256 ? 64 : 8;
   for (std::int64_t batch = 0; batch < packing.batches; ++batch) {
-    for (std::int64_t k = 0; k < packing.depth; k += kRows) {
+    for (std::int64_t k = 0; k < packing.depth; k += band) {
       for_each_strip_vector<F>(packing, batch, [&](std::int64_t line, char* to) {
         const Mask mask = F::mask(packing.lines - line);
         const char* from = at(packing.from, batch, k, line);
@@ -47,7 +48,7 @@ template <class F>
             put(F::widen(F::kPaired ? even : odd));
           }
         };
-        std::int64_t rows = smaller(kRows, packing.depth - k);
+        std::int64_t rows = smaller(band, packing.depth - k);
         for (; rows >= 2; rows -= 2) {
           const auto even = next_row();
           put_pair(even, next_row());
@@ -68,7 +69,7 @@ template <class F>
       Lines lines{at(packing.from, batch, 0, line), packing.from.column, packing.lines - line};
       const auto copy = [&](std::int64_t count, auto... depth) {
         typename F::Vector words[F::kLanes];
-        load_transposed<F>(words, lines, [](const char*) {}, depth...);
+        load_transposed<F, false>(words, lines, {}, depth...);
         BATCHMM_UNROLL
         for (int i = 0; i < F::kLanes; ++i) {
           if (i < count) write(to, words[i]);

@@ -24,13 +24,13 @@ class RowCursor {
     for (int i = 0; i < kBases; ++i) {
       bases_[i] += word_step_;
       // Otherwise the compiler gives each row a pointer of its own, and runs out of registers.
-      asm("" : "+r"(bases_[i]));
+      asm volatile("" : "+r"(bases_[i]));
     }
   }
 
  private:
-  // An address may add an index register once or twice.
-  static constexpr int kRowsPerBase = 3;
+  // An address may add an index register once or twice; a fourth row costs another register.
+  static constexpr int kRowsPerBase = Rows > 9 ? 4 : 3;
   static constexpr int kBases = (Rows + kRowsPerBase - 1) / kRowsPerBase;
 
   const char* bases_[kBases];
@@ -141,8 +141,10 @@ class Prefetcher {
   explicit Prefetcher(PrefetchCursor& cursor) : cursor_(cursor), at_(cursor.at) {}
   ~Prefetcher() { cursor_.at = at_; }
 
+  template <int Bytes = kCacheLine>
   void step() {
-    prefetch<Level::l2>(at_);
+    BATCHMM_UNROLL
+    for (int offset = 0; offset < Bytes; offset += kCacheLine) prefetch(at_ + offset);
     at_ += cursor_.step;
     if (at_ >= cursor_.run_end) [[unlikely]] {
       cursor_.run_end += cursor_.run_stride;

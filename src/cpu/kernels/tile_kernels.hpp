@@ -29,10 +29,16 @@ template <class F, int Rows, int Vectors>
       Prefetcher next_b(sweep.next_b);
       typename F::Vector row[Vectors];
       const auto load = [&](int offset, auto... part) { return F::Sums::load(b + offset, part...); };
-      for (auto words = F::kDot ? sweep.depth >> 1 : F::words(sweep.depth); words > 0; --words) {
+      const auto step = [&] {
         load_row<kUnit.bytes>(row, mask, load);
         tile.step(a, row);
         b += b_step;
+      };
+      const std::int64_t words = F::kDot ? sweep.depth >> 1 : F::words(sweep.depth);
+      if (words % kWordsPerPrefetch != 0) step();
+      for (std::int64_t turns = words / kWordsPerPrefetch; turns > 0; --turns) {
+        step();
+        step();
         next_a.step();
         next_b.step();
       }
@@ -57,11 +63,10 @@ template <class F, int Rows, int Vectors>
       RowCursor<Rows> a(at(sweep.a, place.batch, place.row, 0), sweep.a);
       const char* b = at(sweep.b, place.batch, 0, place.column);
       const std::int64_t b_step = sweep.b.row;
-      const std::int64_t ahead = sweep.b_ahead;
+      Prefetcher next_b(sweep.next_b);
       Prefetcher next_a(sweep.next_a);
       typename F::Vector row[Vectors];
       const auto load = [&](const char* from, int offset, auto... part) {
-        if (offset % kCacheLine == 0) prefetch_ahead(from + offset, ahead);
         return F::load_stored(from + offset, part...);
       };
       const auto step_through = [&](const char* from) {
@@ -81,6 +86,8 @@ template <class F, int Rows, int Vectors>
           step_through(b);
         }
         b += kRowsPerStep * b_step;
+        BATCHMM_UNROLL
+        for (int i = 0; i < kRowsPerStep; ++i) next_b.step<Vectors * kVectorStep>();
         next_a.step();
       }
       if constexpr (F::kDot) {
@@ -114,20 +121,23 @@ template <class F, int Rows>
 
     const char* a = at(sweep.a, strip.batch, strip.row, 0);
     const char* b = at(sweep.b, strip.batch, 0, strip.column);
-    const std::int64_t ahead = sweep.b_ahead;
+    constexpr int kLoadBytes = F::kVectorDepth * F::kBytes;
+    std::uintptr_t dense_ahead = address(b) + sweep.b_ahead;
     const auto take_turns = [&](auto multiply, auto... depth) {
       for (int v = 0; v < vectors; ++v) {
         Vector words[F::kLanes];
         const Lines lines{b + v * F::kLanes * sweep.b.column, sweep.b.column, place(v).last_lanes};
-        load_transposed<F>(
-            words, lines, [=](const char* line) { prefetch_ahead(line, ahead); }, depth...);
+        const Ahead ahead = sweep.b_dense ? Ahead{dense_ahead, kLoadBytes}
+                                          : Ahead{address(lines.first) + sweep.b_ahead, lines.step};
+        dense_ahead += lines.count * kLoadBytes;
+        load_transposed<F>(words, lines, ahead, depth...);
         RowCursor<Rows> rows(a, sweep.a);
         Tile<F, Rows, 1> tile = tiles[v];
         multiply(tile, rows, words);
         tiles[v] = tile;
       }
       a += F::kLanes * sweep.a.column;
-      b += F::kVectorDepth * F::kBytes;
+      b += kLoadBytes;
     };
     std::int64_t depth = sweep.depth;
     for (; depth >= F::kVectorDepth; depth -= F::kVectorDepth) {

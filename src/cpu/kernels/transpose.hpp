@@ -52,21 +52,35 @@ void transpose(Vector (&rows)[Lanes]) {
 struct Lines {
   const char* first;
   std::int64_t step;
-  std::int64_t count;  ///< Lanes beyond these repeat the last line.
+  std::int64_t count;  ///< Lanes beyond these are zero.
+};
+
+/// Where to prefetch while lines are loaded: one address for each.
+struct Ahead {
+  std::uintptr_t first;
+  std::int64_t step;
 };
 
 /// Gives words[i] the i-th word of every line, from kVectorDepth elements or from `depth` of them.
-/// `touch` sees each address that is loaded.
-template <class F>
-void load_transposed(typename F::Vector (&words)[F::kLanes], Lines lines, auto touch, auto... depth) {
-  const char* line = lines.first;
-  BATCHMM_UNROLL
-  for (int i = 0; i < F::kLanes; ++i) {
-    words[i] = F::load_words(line, depth...);
-    touch(line);
-    line += i + 1 < lines.count ? lines.step : 0;
-    // Otherwise the compiler keeps all the lines' addresses, on the stack.
-    asm("" : "+r"(line));
+template <class F, bool Prefetch = true>
+void load_transposed(typename F::Vector (&words)[F::kLanes], Lines lines, Ahead ahead, auto... depth) {
+  const auto load = [&](auto has_line) {
+    BATCHMM_UNROLL
+    for (int i = 0; i < F::kLanes; ++i) {
+      words[i] = typename F::Vector{};
+      if (!has_line(i)) continue;
+      words[i] = F::load_words(lines.first, depth...);
+      if (Prefetch) prefetch(ahead.first);
+      lines.first += lines.step;
+      ahead.first += ahead.step;
+      // Otherwise the compiler works out all the addresses in advance, and spills them.
+      asm volatile("" : "+r"(lines.first), "+r"(ahead.first));
+    }
+  };
+  if (sizeof...(depth) == 0 && lines.count >= F::kLanes) [[likely]] {
+    load([](int) { return true; });
+  } else {
+    load([&](int i) { return i < lines.count; });
   }
   transpose(words);
 }

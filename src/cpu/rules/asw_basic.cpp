@@ -37,7 +37,7 @@ Tiling tile(const Context& context) {
        columns = smaller(columns)) {
     const std::int64_t tallest = std::min(context.m, tall_block_rows(context, columns));
     for (std::int64_t rows = tallest; rows > tallest / 10; rows = smaller(rows)) {
-      Tiling trial{.a_feed = context.reads_a_in_place() ? Feed::in_place : Feed::packed};
+      Tiling trial{.a_feed = context.a_feed()};
       set_blocks(context, trial, rows, columns);
       const double cycles = cost(context, trial);
       if (least == 0 || cycles < least) {

@@ -54,6 +54,55 @@ void balance(const Context& context, Tiling& tiling, Split first) {
   }
 }
 
+// What is being read and what is being prefetched must fit in L1 together, beside A and the sums.
+std::int64_t pass_bytes(const Context& context) { return context.machine.l1_bytes / 3; }
+
+// A forced strategy may stream B past many rows; blocks of this many keep the scratch small.
+constexpr std::int64_t kMaxStreamingRows = 256;
+
+void stream_columns(const Context& context, Tiling& tiling) {
+  const WordFormat& format = context.format;
+  const std::int64_t vector_bytes =
+      format.lanes * std::clamp<std::int64_t>(context.k, 1, kSumBlock) * format.element_bytes;
+  // Two vectors hide the latency of a multiply-add; more would only spread the reads.
+  tiling.strip_vectors = std::clamp<std::int64_t>(pass_bytes(context) / vector_bytes, 2, kMaxTileVectors);
+  tiling.m_block = even_block(context.m, kMaxStreamingRows, tile_rows(context, tiling));
+  // With more than one chunk, each strip is finished first, so that its columns are read in order.
+  const std::int64_t strip = tiling.strip_vectors * format.lanes;
+  const std::int64_t columns = context.k > kSumBlock ? strip : streaming_lines(context, context.m);
+  tiling.n_block = even_block(context.n, columns, strip);
+}
+
+void stream_rows(const Context& context, Tiling& tiling) {
+  const WordFormat& format = context.format;
+  // Between passes the sums are stored and loaded, which should be rare beside the arithmetic.
+  const std::int64_t rows = std::min(context.m, kMaxStreamingRows);
+  std::int64_t depth = (rows <= 2 ? 8 : rows <= 4 ? 16 : 32) * (format.dot ? 2 : 1);
+  const std::int64_t stride = context.product.inner_k().stride[kB] * format.element_bytes;
+  // Rows this far apart share their sets in L2, whose 16 ways must hold two passes.
+  if (stride != 0 && stride % (context.machine.l2_bytes / 16) == 0) depth = std::min<std::int64_t>(depth, 8);
+
+  // Long runs suit the memory system, so blocks are as wide as their parked sums allow.
+  const std::int64_t columns =
+      context.k <= depth ? context.block_budget() / (depth * format.element_bytes)
+                         : context.machine.l1_bytes / 2 / (std::min<std::int64_t>(rows, 8) * format.word_bytes);
+  set_blocks(context, tiling, rows, std::min(columns, context.block_budget() / (rows * format.word_bytes)));
+
+  // Matrices whose rows adjoin, as interleaved heads do, are read side by side.
+  const Axis& batch = context.product.inner_batch();
+  if (batch.stride[kB] == context.n && context.k > 1 && context.k <= kSumSpan && context.m == rows) {
+    const std::int64_t width = round_up(context.n, format.lanes);
+    tiling.batch_block = std::clamp<std::int64_t>(std::min(columns / width, streaming_lines(context, width) / rows), 1, std::max<std::int64_t>(batch.extent, 1));
+  }
+  const std::int64_t pass_columns = tiling.n_block * tiling.batch_block;
+  // One strip is read in order anyway, and tall tiles are bound by arithmetic.
+  const std::int64_t budget = rows > 4 && tiling.n_block == context.n ? context.block_budget() : pass_bytes(context);
+  if (pass_columns > tiling.strip_vectors * format.lanes) {
+    const std::uint64_t fitting = budget / (pass_columns * format.element_bytes);
+    tiling.k_block = std::clamp<std::int64_t>(std::bit_floor(fitting), depth, kSumBlock);
+  }
+}
+
 }  // namespace
 
 std::int64_t even_block(std::int64_t extent, std::int64_t limit, std::int64_t granule) {
@@ -100,43 +149,23 @@ std::int64_t tall_block_rows(const Context& context, std::int64_t columns) {
   return 2 * streaming_lines(context, columns);
 }
 
-void choose_feeds(const Context& context, Tiling& tiling) {
-  tiling.a_feed = context.reads_a_in_place() ? Feed::in_place : Feed::packed;
-  const bool one_pass = context.m <= context.streaming_rows();
-  const bool small = context.word_bytes(kB) <= context.machine.l1_bytes / 8;
-  tiling.b_feed = context.reads_b_in_place() && (small || !one_pass) ? Feed::in_place
-                  : one_pass                                         ? context.streaming_feed()
-                                                                     : Feed::packed;
-}
-
 void keep_resident(const Context& context, Tiling& tiling, Operand kept) {
   if (kept == kB) {
     tiling.b_feed = Feed::resident;
     return set_blocks(context, tiling, streaming_lines(context, context.n), context.n);
   }
   if (tiling.a_feed == Feed::packed) tiling.a_feed = Feed::resident;
-  if (tiling.b_feed == context.streaming_feed()) return stream_b(context, tiling);
+  if (tiling.b_feed != Feed::packed && context.m <= context.streaming_rows()) return block_for_feed(context, tiling);
   set_blocks(context, tiling, context.m, streaming_lines(context, context.m));
 }
 
-void stream_b(const Context& context, Tiling& tiling) {
-  const WordFormat& format = context.format;
-  tiling.b_feed = context.streaming_feed();
-  // A chunk is prefetched while the one before it is read, so two must fit in L1.
-  const std::int64_t chunk_elements = context.machine.l1_bytes / 3 / format.element_bytes;
-  const std::int64_t depth = std::clamp<std::int64_t>(context.k, 1, kSumBlock);
-  const std::int64_t rows = std::min(context.m, context.block_budget() / context.chunk_line_bytes());
-  if (tiling.b_feed == Feed::transposed) {
-    tiling.strip_vectors = format.dot ? 4 : 2;
-    tiling.m_block = even_block(context.m, std::min<std::int64_t>(rows, 256), tile_rows(context, tiling));
-    tiling.n_block = even_block(context.n, std::min<std::int64_t>(chunk_elements / depth, 1024), tiling.strip_vectors * format.lanes);
-    return;
+void block_for_feed(const Context& context, Tiling& tiling) {
+  if (tiling.b_feed == Feed::transposed) return stream_columns(context, tiling);
+  if (tiling.b_feed == Feed::streamed && (context.m <= context.streaming_rows() || !context.b_stays_in_cache())) {
+    return stream_rows(context, tiling);
   }
-  constexpr std::int64_t kLeastChunkDepth = 16;
-  set_blocks(context, tiling, std::min<std::int64_t>(rows, 256), std::min<std::int64_t>(1024, chunk_elements / std::min(depth, kLeastChunkDepth)));
-  if (tiling.n_block * depth > chunk_elements) {
-    tiling.k_block = std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(chunk_elements / tiling.n_block), kLeastChunkDepth, kSumBlock);
-  }
+  const std::int64_t columns = std::min(context.n, streaming_lines(context, 1));
+  set_blocks(context, tiling, streaming_lines(context, columns), columns);
 }
 
 std::int64_t balance_percent(std::int64_t units, std::int64_t threads) {
@@ -147,12 +176,17 @@ void deal_to_threads(const Context& context, Tiling& tiling, Split first) {
   if (context.threads > 1) balance(context, tiling, first);
   const std::int64_t blocks = ceil_div(context.m, tiling.m_block) * ceil_div(context.n, tiling.n_block);
   tiling.threads = std::min(context.threads, context.batches * blocks);
-  if (blocks > 1 || context.k > kSumSpan) return;
-  // Matrices are grouped to spread the cost of a task, but only as far as they stay in L1 together,
-  // since tiles of different shapes each make a pass over the group.
+  // When a chunk of B overflows L1, one strip at a time stays there for all the rows of A.
+  constexpr std::int64_t kRowTilesToRepay = 4;
+  tiling.strip_by_strip = tiling.nest == Nest::blocks && tiling.m_block > kRowTilesToRepay * tile_rows(context, tiling) &&
+                          tiling.n_block * context.chunk_line_bytes() > context.machine.l1_bytes;
+  if (blocks > 1) tiling.batch_block = 1;
+  if (blocks > 1 || context.k > kSumSpan || tiling.batch_block > 1) return;
+  // Matrices are grouped to spread the cost of a task, but only as far as two groups stay in L2,
+  // since tiles of different shapes each make a pass over one while the next is prefetched.
   const std::int64_t sums = context.m * round_up(context.n, tiling.nest == Nest::blocks ? context.format.lanes : 1) * context.format.word_bytes;
   const std::int64_t inputs = tiling.nest == Nest::blocks ? context.word_bytes(kA) + context.word_bytes(kB) : 0;
-  tiling.batch_block = std::clamp<std::int64_t>(context.machine.l1_bytes / 2 / (inputs + sums), 1,
+  tiling.batch_block = std::clamp<std::int64_t>(context.block_budget() / 2 / (inputs + sums), 1,
                                                 std::max<std::int64_t>(context.product.inner_batch().extent, 1));
 }
 

@@ -23,14 +23,11 @@ std::int64_t streaming_lines(const Context& context, std::int64_t other_lines);
 /// The most rows for a block of `columns` when both operands stream.
 std::int64_t tall_block_rows(const Context& context, std::int64_t columns);
 
-/// Sets the cheapest feeds for operands that are not kept.
-void choose_feeds(const Context& context, Tiling& tiling);
-
 /// Sets blocks so that one operand is packed whole and kept, and the other streams by its feed.
 void keep_resident(const Context& context, Tiling& tiling, Operand kept);
 
-/// Sets the feed and blocks that read B once from where it lies.
-void stream_b(const Context& context, Tiling& tiling);
+/// Sets the blocks that suit the way in which B is fed, when neither operand is kept.
+void block_for_feed(const Context& context, Tiling& tiling);
 
 /// The share of the threads' time that is not spent waiting for the last of them, in percent.
 std::int64_t balance_percent(std::int64_t units, std::int64_t threads);

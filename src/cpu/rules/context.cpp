@@ -28,6 +28,18 @@ std::int64_t useful_threads(const Context& context) {
   return static_cast<std::int64_t>(std::clamp<double>(threads, 1, context.machine.threads));
 }
 
+// Widening or pairing B in registers takes a few percent of each tile; past this many rows, packing
+// it once takes less.
+constexpr std::int64_t kMaxConvertingRows = 128;
+
+// Lines that are far apart compete for the sets of a cache and for its TLB, so what counts is the
+// stretch of memory that a chunk spans.
+bool chunk_stays_in_cache(const Context& context, Operand operand, std::int64_t lines) {
+  const std::int64_t step = std::max(lines, std::abs(context.product.inner_k().stride[operand]));
+  return step * context.format.element_bytes <=
+         context.block_budget() / std::clamp<std::int64_t>(context.k, 1, kSumBlock);
+}
+
 }  // namespace
 
 Context::Context(const Canonical& product, const Machine& machine, const WordFormat& format)
@@ -57,24 +69,27 @@ std::int64_t Context::resident_budget() const { return std::min(machine.l2_bytes
 
 std::int64_t Context::block_budget() const { return resident_budget() / 2; }
 
-bool Context::reads_a_in_place() const {
-  if (!format.is_words(a.along_k)) return false;
-  if (a.along_k) return true;
-  // A transposed A gives each step of K its own cache line, and those should stay in L1 from one
-  // tile to the next. They do if the stretch of memory that they span would.
-  const std::int64_t step = std::abs(product.inner_k().stride[kA]) * format.element_bytes;
-  return step <= machine.l1_bytes / std::clamp<std::int64_t>(k, 1, kSumBlock);
+Feed Context::a_feed() const {
+  // Each step of a transposed A is another cache line, which the next few tiles read again.
+  const bool stays = a.along_k || chunk_stays_in_cache(*this, kA, 1);
+  return format.is_words(a.along_k) && stays ? Feed::in_place : Feed::packed;
 }
 
-std::int64_t Context::in_place_budget() const { return std::min(machine.l1_bytes, block_budget()); }
-
-bool Context::reads_b_in_place() const {
-  if (b.along_k || !format.is_words(false)) return false;
-  const std::int64_t row = std::max(n, std::abs(product.inner_k().stride[kB])) * format.element_bytes;
-  return row <= in_place_budget() / std::clamp<std::int64_t>(k, 1, kSumBlock);
+Feed Context::b_feed() const {
+  if (m <= streaming_rows()) return uncopied_b_feed();
+  const bool converts = !format.is_words(false);
+  if (!b_stays_in_cache() || (converts && m > kMaxConvertingRows)) return Feed::packed;
+  return uncopied_b_feed();
 }
 
-Feed Context::streaming_feed() const { return b.along_k ? Feed::transposed : Feed::streamed; }
+Feed Context::uncopied_b_feed() const {
+  if (b.along_k) return Feed::transposed;
+  // Streaming tiles prefetch every line that they read, which pays only for one pass over a big B.
+  const bool reread_or_small = m > streaming_rows() || word_bytes(kB) <= machine.l1_bytes / 8;
+  return format.is_words(false) && b_stays_in_cache() && reread_or_small ? Feed::in_place : Feed::streamed;
+}
+
+bool Context::b_stays_in_cache() const { return !b.along_k && chunk_stays_in_cache(*this, kB, n); }
 
 std::int64_t Context::streaming_rows() const {
   if (b.along_k) return max_transposing_rows(format.unit);

@@ -23,15 +23,16 @@ struct Context {
   /// For one streaming block: a quarter of L2, so that it, its successor and the resident data fit.
   [[nodiscard]] std::int64_t block_budget() const;
 
-  /// Whether tiles read A well where it lies.
-  [[nodiscard]] bool reads_a_in_place() const;
-  /// The most of B that tiles re-read well where it lies, and whether this B is such a one.
-  [[nodiscard]] std::int64_t in_place_budget() const;
-  [[nodiscard]] bool reads_b_in_place() const;
-  /// The feed that reads each element of B once from where it lies.
-  [[nodiscard]] Feed streaming_feed() const;
-  /// The most rows that one pass of that feed serves.
+  /// The cheapest feeds for operands that are not kept.
+  [[nodiscard]] Feed a_feed() const;
+  [[nodiscard]] Feed b_feed() const;
+  /// The cheapest that does not copy B.
+  [[nodiscard]] Feed uncopied_b_feed() const;
+
+  /// The rows of C that one pass over B can serve.
   [[nodiscard]] std::int64_t streaming_rows() const;
+  /// Whether the rows of a chunk of B lie close enough together for tiles to read them repeatedly.
+  [[nodiscard]] bool b_stays_in_cache() const;
 
   /// Whether dot products in lanes apply: a narrow output, and both operands contiguous along K.
   [[nodiscard]] bool has_lane_dots() const;

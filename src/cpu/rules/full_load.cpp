@@ -26,7 +26,7 @@ Objection not_worthwhile(const Context& context) {
 
 template <Operand Kept>
 Tiling tile(const Context& context) {
-  Tiling tiling{.a_feed = context.reads_a_in_place() ? Feed::in_place : Feed::packed};
+  Tiling tiling{.a_feed = context.a_feed()};
   keep_resident(context, tiling, Kept);
   deal_to_threads(context, tiling, Kept == kB ? Split::rows : Split::columns);
   return tiling;

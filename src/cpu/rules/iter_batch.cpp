@@ -21,7 +21,7 @@ Objection broadcast_cannot_run(const Context& context) {
 
 Objection broadcast_not_worthwhile(const Context& context) {
   const Operand shared = shared_operand(context);
-  if (shared == kA ? context.reads_a_in_place() : context.reads_b_in_place()) {
+  if (shared == kA ? context.a_feed() == Feed::in_place : context.b_feed() == Feed::in_place) {
     return because("the shared operand needs no packing");
   }
   if (context.word_bytes(shared) > context.resident_budget()) {
@@ -33,8 +33,7 @@ Objection broadcast_not_worthwhile(const Context& context) {
 
 Tiling broadcast_tile(const Context& context) {
   const Operand shared = shared_operand(context);
-  Tiling tiling;
-  choose_feeds(context, tiling);
+  Tiling tiling{.a_feed = context.a_feed(), .b_feed = context.b_feed()};
   keep_resident(context, tiling, shared);
   deal_to_threads(context, tiling, shared == kB ? Split::rows : Split::columns);
   return tiling;
@@ -42,27 +41,21 @@ Tiling broadcast_tile(const Context& context) {
 
 Objection basic_not_worthwhile(const Context& context) {
   if (!context.b.is_direct()) return because("B has no unit stride, or its summed axes do not merge");
-  if (context.m <= context.streaming_rows() || context.reads_b_in_place()) return std::nullopt;
-  if (context.b.along_k || !context.format.is_words(false)) {
-    return because("M = {} would transpose or widen B again after every {} rows", context.m,
+  if (context.b_feed() != Feed::packed) return std::nullopt;
+  if (context.b.along_k || context.b_stays_in_cache()) {
+    return because("M = {} would transpose or widen B again for every {} rows", context.m,
                    context.streaming_rows());
   }
-  return because("B spreads over more than the {} bytes that tiles re-read in place", context.in_place_budget());
+  return because("M = {} would re-read a B that spreads over more than {} bytes", context.m,
+                 context.block_budget());
 }
 
 Tiling basic_tile(const Context& context) {
-  Tiling tiling;
-  choose_feeds(context, tiling);
-  if (tiling.b_feed == Feed::in_place) {
-    set_blocks(context, tiling, streaming_lines(context, context.n), context.n);
-  } else {
-    stream_b(context, tiling);
-  }
-  deal_to_threads(context, tiling, tiling.b_feed == Feed::in_place ? Split::rows : Split::columns);
+  Tiling tiling{.a_feed = context.a_feed(), .b_feed = context.uncopied_b_feed()};
+  block_for_feed(context, tiling);
+  deal_to_threads(context, tiling, context.m > context.streaming_rows() ? Split::rows : Split::columns);
   return tiling;
 }
-
-Objection copying_cannot_run(const Context& context) { return context.too_big_to_keep(kB); }
 
 Objection copying_not_worthwhile(const Context& context) {
   const std::int64_t bytes = context.word_bytes(kA) + context.word_bytes(kB);
@@ -73,8 +66,8 @@ Objection copying_not_worthwhile(const Context& context) {
 }
 
 Tiling copying_tile(const Context& context) {
-  Tiling tiling{.a_feed = context.reads_a_in_place() ? Feed::in_place : Feed::packed};
-  set_blocks(context, tiling, streaming_lines(context, context.n), context.n);
+  Tiling tiling{.a_feed = context.a_feed()};
+  block_for_feed(context, tiling);
   deal_to_threads(context, tiling, Split::rows);
   return tiling;
 }
@@ -84,6 +77,6 @@ Tiling copying_tile(const Context& context) {
 const CpuRule kIterBatchBroadcast{Strategy::iter_batch_broadcast, broadcast_cannot_run,
                                   broadcast_not_worthwhile, broadcast_tile};
 const CpuRule kIterBatchBasic{Strategy::iter_batch_basic, no_objection, basic_not_worthwhile, basic_tile};
-const CpuRule kIterBatch{Strategy::iter_batch, copying_cannot_run, copying_not_worthwhile, copying_tile};
+const CpuRule kIterBatch{Strategy::iter_batch, no_objection, copying_not_worthwhile, copying_tile};
 
 }  // namespace batchmm::cpu

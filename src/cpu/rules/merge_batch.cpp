@@ -2,16 +2,28 @@
 // with a longer K by giving each matrix a lane.
 #include <algorithm>
 
-#include "cpu/merge_windows.hpp"
 #include "cpu/rules/rules.hpp"
 
 namespace batchmm::cpu {
 namespace {
 
-// A permutation picks from at most two vectors.
-bool fits_windows(const Context& context, std::int64_t matrices, std::int64_t rows) {
-  const MergeWindows windows(context.product, matrices, rows);
-  return std::max(windows.a, windows.b_row) <= 2 * context.format.lanes;
+// The cheapest entry of kMergeWindows that holds what one vector of output reads, if any does.
+std::optional<int> find_windows(const Context& context, std::int64_t matrices, std::int64_t rows) {
+  const Canonical& product = context.product;
+  const auto reach = [&](Operand operand, std::int64_t lines, std::int64_t depth) {
+    return (matrices - 1) * product.inner_batch().stride[operand] +
+           (lines - 1) * product.free_axis(operand).stride[operand] +
+           (std::min(depth, context.k) - 1) * product.inner_k().stride[operand] + 1;
+  };
+  const std::int64_t elements = context.format.vector_depth();
+  for (int kind = 0; kind < kMergeWindowKinds; ++kind) {
+    const MergeWindows& windows = kMergeWindows[kind];
+    if (reach(kA, rows, context.k) <= windows.a_vectors * elements &&
+        reach(kB, context.n, windows.b_depth) <= windows.b_vectors * elements) {
+      return kind;
+    }
+  }
+  return std::nullopt;
 }
 
 Objection cannot_permute(const Context& context) {
@@ -27,21 +39,21 @@ Objection cannot_permute(const Context& context) {
   for (const Axis* axis : {&product.inner_batch(), &product.m, &product.n, &product.inner_k()}) {
     if (axis->stride[kA] < 0 || axis->stride[kB] < 0) return because("a stride is negative");
   }
-  if (!fits_windows(context, 1, 1)) {
-    return because("a row of A or B spreads over more than {} elements", 2 * context.format.lanes);
+  if (!find_windows(context, 1, 1)) {
+    return because("a row of A, or two of B, spread over more than {} elements", 2 * context.format.vector_depth());
   }
   return std::nullopt;
 }
 
 std::int64_t rows_per_vector(const Context& context) {
   std::int64_t rows = std::min(context.m, context.format.lanes / context.n);
-  while (!fits_windows(context, 1, rows)) --rows;
+  while (!find_windows(context, 1, rows)) --rows;
   return rows;
 }
 
 std::int64_t matrices_per_vector(const Context& context) {
   std::int64_t matrices = std::min(context.format.lanes / (context.m * context.n), context.product.inner_batch().extent);
-  while (matrices > 1 && !fits_windows(context, matrices, context.m)) --matrices;
+  while (matrices > 1 && !find_windows(context, matrices, context.m)) --matrices;
   return std::max<std::int64_t>(matrices, 1);
 }
 
@@ -77,6 +89,7 @@ Tiling tile(const Context& context) {
   }
   Tiling tiling = tile_by_output(context, Nest::merged, rows_per_vector(context));
   tiling.vector_matrices = matrices_per_vector(context);
+  tiling.merge_windows = *find_windows(context, tiling.vector_matrices, tiling.vector_rows);
   tiling.batch_block = round_up(tiling.batch_block, tiling.vector_matrices);
   return tiling;
 }

@@ -13,9 +13,9 @@ constexpr std::int64_t kMaxSide = 256;
 constexpr std::int64_t kLinesPerThread = 64;
 
 bool uses_lanes(const Context& context) {
-  // A tile would fill at most a quarter of its lanes; here at least a quarter have a block.
+  // A tile would fill at most half of its lanes; here at least a quarter have a block.
   const std::int64_t lanes = context.format.lanes;
-  return context.has_lane_dots() && 4 * context.n <= lanes && context.k >= lanes / 4 * kSumBlock;
+  return context.has_lane_dots() && 2 * context.n <= lanes && context.k >= std::max<std::int64_t>(2 * context.n, lanes / 4) * kSumBlock;
 }
 
 Objection cannot_run(const Context& context) {
@@ -53,10 +53,11 @@ Objection not_worthwhile(const Context& context) {
 Tiling tile(const Context& context) {
   Tiling tiling{.nest = uses_lanes(context) ? Nest::span_lanes : Nest::spans};
   if (tiling.nest == Nest::spans) {
-    choose_feeds(context, tiling);
-    if (tiling.b_feed == context.streaming_feed()) stream_b(context, tiling);
-    else tiling.strip_vectors = best_strip_vectors(context, context.m, context.n);
+    tiling.a_feed = context.a_feed();
+    tiling.b_feed = context.b_feed();
+    block_for_feed(context, tiling);
   }
+  tiling.batch_block = 1;
   tiling.m_block = context.m;
   tiling.n_block = context.n;
   tiling.threads = std::min(context.threads, context.batches * ceil_div(context.k, kSumSpan));

@@ -2,16 +2,25 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "cpu/strategies/copy.hpp"
 
 namespace batchmm::cpu {
+namespace {
+
+// Far enough to cover the latency of memory, and near enough to stay in L1 until it is read.
+constexpr std::int64_t kDenseAheadBytes = 8 << 10;
+// The same distance, shared among the 32 columns of a strip that are each read in order.
+constexpr std::int64_t kColumnAheadBytes = kDenseAheadBytes / 32;
+
+}  // namespace
 
 BlockProduct::BlockProduct(const Job& job, char* scratch)
     : job_(job), plan_(job.plan), scratch_(scratch), a_(job, kA, scratch), b_(job, kB, scratch) {}
 
 Chunk BlockProduct::chunk_at(const Task* task, std::int64_t k) const {
-  return {task, k, std::min(plan_.tiling.k_block, plan_.product.depth - k)};
+  return {task, k, std::min(kSumBlock, plan_.product.depth - k)};
 }
 
 Grid BlockProduct::sums_grid(char* sums) const {
@@ -38,39 +47,94 @@ void BlockProduct::run(const Task& task, const Task* next) {
 
 void BlockProduct::sum_span(const Task& task, std::int64_t k, char* sums, const Chunk& next) {
   cut_into_tiles(task.extents);
-  const Grid block_sums = sums_grid(scratch_ + plan_.buffers.block_sums_at);
   const Grid span_sums = sums_grid(sums ? sums : scratch_ + plan_.buffers.span_sums_at);
   const Destination result = sums ? Destination{span_sums, false} : job_.direct_output(task);
-  const Epilogue epilogue = job_.epilogue(task);
-  const std::int64_t first_block_end = k + kSumBlock;
+  if (!result.grid.data) epilogue_ = job_.epilogue(task);
+  const std::int64_t span_start = k;
   const std::int64_t span_end = std::min(k + kSumSpan, plan_.product.depth);
   const std::int64_t tiles = task.extents.batches * row_tiles_.pieces * strips_.pieces;
   const bool streams_b = !b_.packs() && plan_.tiling.b_feed != Feed::in_place;
 
   // K = 0 takes one empty chunk, which leaves zeros.
-  for (bool ends_span = false; !ends_span;) {
+  do {
     const Chunk chunk = chunk_at(&task, k);
-    const std::int64_t end = k + chunk.depth;
-    ends_span = end == span_end;
-    const bool ends_block = ends_span || end % kSumBlock == 0;
-    const Chunk following = ends_span ? next : chunk_at(&task, end);
-    const std::int64_t steps = tiles * plan_.format.words(chunk.depth);
+    k += chunk.depth;
+    const Chunk following = k == span_end ? next : chunk_at(&task, k);
+    const std::int64_t turns = tiles * plan_.format.words(chunk.depth) / (streams_b ? 1 : kWordsPerPrefetch);
     Sweep sweep{
         .a = transposed(a_.fetch(chunk, strips_)),
         .b = b_.fetch(chunk, strips_),
         .batches = task.extents.batches,
         .depth = chunk.depth,
-        .resume = k % kSumBlock != 0 ? block_sums : Grid{},
-        .carry = ends_block && k >= first_block_end ? span_sums : Grid{},
-        .out = ends_span ? result : Destination{ends_block ? span_sums : block_sums, false},
-        .epilogue = &epilogue,
-        .next_a = a_.prefetch(chunk, following, steps),
-        .next_b = b_.prefetch(chunk, following, streams_b ? 0 : steps),
-        .b_ahead = streams_b ? b_.distance(chunk, following) : 0,
+        .resume = {},
+        .carry = chunk.k > span_start ? span_sums : Grid{},
+        .out = k == span_end ? result : Destination{span_sums, false},
+        .epilogue = &epilogue_,
+        .next_a = a_.prefetch(chunk, following, turns),
+        .next_b = b_.prefetch(chunk, following, streams_b ? 0 : turns),
+        .b_ahead = 0,
+        .b_dense = false,
     };
-    sweep_tiles(sweep);
-    k = end;
+    switch (plan_.tiling.b_feed) {
+      case Feed::streamed: stream_rows(sweep, b_.distance(chunk, following)); break;
+      case Feed::transposed: stream_columns(sweep); break;
+      default: sweep_tiles(sweep);
+    }
+  } while (k < span_end);
+}
+
+void BlockProduct::stream_columns(Sweep& sweep) const {
+  const WordFormat& format = plan_.format;
+  const std::int64_t strip_columns = strips_.kinds[0].size * format.lanes;
+  const std::int64_t column_bytes = sweep.depth * format.element_bytes;
+  sweep.b_dense = sweep.b.column == column_bytes;
+  if (sweep.b_dense) {
+    sweep.b_ahead = std::max(strip_columns * column_bytes, kDenseAheadBytes);
+  } else {
+    sweep.b_ahead = plan_.product.depth > kSumBlock ? kColumnAheadBytes : strip_columns * sweep.b.column;
   }
+  sweep_tiles(sweep);
+}
+
+// Each pass reads a few whole rows of B, prefetches those of the next pass in the order of their
+// addresses, and parks the block's sums.
+void BlockProduct::stream_rows(Sweep& sweep, std::int64_t next_chunk_distance) const {
+  const std::int64_t pass_rows = plan_.tiling.k_block;
+  const std::int64_t row_bytes = columns_ * plan_.format.element_bytes;
+  const std::int64_t adjoining_matrices = sweep.b.batch == row_bytes ? sweep.batches : 1;
+  const std::int64_t run_bytes = row_bytes * adjoining_matrices;
+  const std::int64_t step = ceil_div(row_bytes, strips_.pieces * row_tiles_.pieces);
+  const bool read_in_order = strips_.pieces * row_tiles_.pieces * adjoining_matrices == 1;
+  const auto aim = [&](std::int64_t next_pass_distance) {
+    const auto first = reinterpret_cast<std::uintptr_t>(sweep.b.data);
+    if (sweep.b.row == run_bytes) {
+      const std::int64_t ahead = std::max(read_in_order ? 0 : sweep.depth * run_bytes, kDenseAheadBytes);
+      sweep.next_b = {first + ahead, kEndlessRun, step, 0, 0};
+    } else {
+      const std::uintptr_t next = first + next_pass_distance;
+      sweep.next_b = {next, next + run_bytes, step, run_bytes, sweep.b.row};
+    }
+  };
+
+  const Grid block_sums = sums_grid(scratch_ + plan_.buffers.block_sums_at);
+  const Grid carry = std::exchange(sweep.carry, {});
+  const Destination out = std::exchange(sweep.out, {block_sums, false});
+  std::int64_t rows_left = sweep.depth;
+  for (; rows_left > pass_rows; rows_left -= pass_rows) {
+    const std::int64_t pass_bytes = pass_rows * sweep.b.row;
+    sweep.depth = pass_rows;
+    aim(pass_bytes);
+    sweep_tiles(sweep);
+    sweep.a.data += plan_.format.words(pass_rows) * sweep.a.column;
+    sweep.b.data += pass_bytes;
+    next_chunk_distance -= pass_bytes;
+    sweep.resume = block_sums;
+  }
+  sweep.depth = rows_left;
+  sweep.carry = carry;
+  sweep.out = out;
+  aim(next_chunk_distance);
+  sweep_tiles(sweep);
 }
 
 void BlockProduct::cut_into_tiles(const Extents& extents) {
@@ -94,12 +158,15 @@ void BlockProduct::sweep_tiles(Sweep& sweep) const {
     const TileKernel* by_rows = feed == Feed::transposed ? kernels.transposing_tile
                                 : feed == Feed::streamed ? kernels.streaming_tile[strips.size - 1]
                                                          : kernels.word_tile[strips.size - 1];
-    const std::int64_t last_vector = strips.first + strips.pieces * strips.size - 1;
-    const auto last_lanes = static_cast<int>(std::min(format.lanes, columns_ - last_vector * format.lanes));
-    for (const EvenSplit::Kind& rows : row_tiles_.kinds) {
-      if (rows.pieces == 0) continue;
-      by_rows[rows.size - 1](sweep, {rows.first, rows.pieces, strips.first * format.lanes, strips.pieces,
-                                     static_cast<int>(strips.size), last_lanes});
+    const std::int64_t at_once = plan_.tiling.strip_by_strip ? 1 : strips.pieces;
+    for (std::int64_t strip = 0; strip < strips.pieces; strip += at_once) {
+      const std::int64_t first = (strips.first + strip * strips.size) * format.lanes;
+      const std::int64_t last_vector = first + (at_once * strips.size - 1) * format.lanes;
+      const auto last_lanes = static_cast<int>(std::min(format.lanes, columns_ - last_vector));
+      for (const EvenSplit::Kind& rows : row_tiles_.kinds) {
+        if (rows.pieces == 0) continue;
+        by_rows[rows.size - 1](sweep, {rows.first, rows.pieces, first, at_once, static_cast<int>(strips.size), last_lanes});
+      }
     }
   }
 }

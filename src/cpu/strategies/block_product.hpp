@@ -24,12 +24,15 @@ class BlockProduct {
 
  private:
   void cut_into_tiles(const Extents& extents);
+  void stream_columns(Sweep& sweep) const;
+  void stream_rows(Sweep& sweep, std::int64_t next_chunk_distance) const;
   void sweep_tiles(Sweep& sweep) const;
 
   const Job& job_;
   const Plan& plan_;
   char* scratch_;
   Feeder a_, b_;
+  Epilogue epilogue_;
   std::int64_t rows_ = 0, columns_ = 0;  ///< What the two splits below were made for.
   EvenSplit row_tiles_, strips_;
 };

@@ -1,7 +1,6 @@
 #include "cpu/strategies/feeder.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "cpu/strategies/copy.hpp"
 
@@ -100,7 +99,7 @@ Grid Feeder::fetch(const Chunk& chunk, const EvenSplit& strips) {
     (storage_.along_k ? packed.column : packed.row) = buffer_.packed_step;
   }
   if (feed_ == Feed::resident) {
-    packed.data += chunk.k / job_.plan.tiling.k_block * buffer_.packed_chunk;
+    packed.data += chunk.k / kSumBlock * buffer_.packed_chunk;
     if (wanted == resident_) return packed;
     // The buffer holds a block only once its last chunk is in.
     resident_ = chunk.k + chunk.depth == job_.plan.product.depth ? wanted : Block{};
@@ -110,8 +109,7 @@ Grid Feeder::fetch(const Chunk& chunk, const EvenSplit& strips) {
 }
 
 PrefetchCursor Feeder::prefetch(const Chunk& current, const Chunk& next, std::int64_t steps) const {
-  const PrefetchCursor idle{reinterpret_cast<std::uintptr_t>(scratch_),
-                            std::numeric_limits<std::uintptr_t>::max(), 0, 0, 0};
+  const PrefetchCursor idle{reinterpret_cast<std::uintptr_t>(scratch_), kEndlessRun, 0, 0, 0};
   if (next.task == nullptr || steps == 0 || needs_gathering(next)) return idle;
   const Block wanted = block(*next.task);
   if (wanted == resident_ || (wanted == block(*current.task) && next.k == current.k)) return idle;

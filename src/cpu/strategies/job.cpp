@@ -9,8 +9,9 @@
 namespace batchmm::cpu {
 namespace {
 
-// Prefetchers run on to the end of a page, which must not be another core's.
-constexpr std::int64_t kScratchGap = 4096;
+// Stride prefetchers run tens of KiB past the end of a packed block. If that is another core's
+// scratch they steal its lines, which costs up to half the speed on Zen 5.
+constexpr std::int64_t kScratchGap = 128 << 10;
 
 }  // namespace
 
@@ -20,7 +21,7 @@ Job::Job(const Plan& plan, const Addresses& data)
       data_(data),
       team_(team_size(static_cast<int>(plan.tiling.threads))),
       keeps_parts_(plan.tiling.nest == Nest::spans || plan.tiling.nest == Nest::span_lanes),
-      scratch_step_(round_up(plan.buffers.bytes, kScratchGap)),
+      scratch_step_(plan.buffers.bytes + (team_ > 1 ? kScratchGap : 0)),
       scratch_(team_scratch(scratch_step_ * (keeps_parts_ ? plan.tiling.threads : team_))) {
   const Arithmetic& arithmetic = plan.product.arithmetic;
   for (int operand = 0; operand < kOperandCount; ++operand) {

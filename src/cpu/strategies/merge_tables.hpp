@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
-
 #include "cpu/kernels/kernel_set.hpp"
-#include "cpu/merge_windows.hpp"
 #include "cpu/tiling.hpp"
 
 namespace batchmm::cpu {
@@ -13,11 +10,6 @@ inline MergeTables make_merge_tables(const Canonical& product, const WordFormat&
   MergeTables tables{};
   tables.matrices = tiling.vector_matrices;
   tables.rows = tiling.vector_rows;
-  const MergeWindows windows(product, tables.matrices, tables.rows);
-  // Loading B once saves more than a second vector in the window costs.
-  tables.b_fits_window = windows.b <= 2 * format.lanes;
-  const std::int64_t widest = std::max(windows.a, tables.b_fits_window ? windows.b : windows.b_row);
-  tables.window_vectors = widest > format.lanes ? 2 : 1;
 
   const std::int64_t halves = format.word_bytes / 4;
   int lane = 0;

@@ -48,7 +48,7 @@ void run_outer(const Job& job) {
 void run_merged(const Job& job) {
   const Canonical& product = job.plan.product;
   const MergeTables tables = make_merge_tables(product, job.plan.format, job.plan.tiling);
-  const MergeKernel kernel = job.kernels.merge[product.depth - 1][tables.window_vectors - 1];
+  const MergeKernel kernel = job.kernels.merge[product.depth - 1][job.plan.tiling.merge_windows];
   const bool dense_output =
       (tables.rows == 1 || product.m.stride[kC] == product.n.extent) &&
       (tables.matrices == 1 || product.inner_batch().stride[kC] == product.m.extent * product.n.extent);
