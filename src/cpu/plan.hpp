@@ -15,9 +15,9 @@ struct Plan {
   /// Throws Error if a forced strategy cannot do the problem.
   Plan(const Problem& problem, const Machine& machine, std::optional<Strategy> forced);
 
-  Canonical product;
   Machine machine;
   WordFormat format;
+  Canonical product;
   Choice choice;
   Tiling tiling;
   Buffers buffers;

@@ -12,7 +12,8 @@ using Axes = SmallVector<Axis, kMaxRank>;
 
 /// No step that leads here changes which products make up an element of C, or their order.
 struct Canonical {
-  explicit Canonical(const Problem& problem);
+  /// The target works on `lanes` columns of C at once.
+  Canonical(const Problem& problem, std::int64_t lanes);
 
   [[nodiscard]] DType dtype() const { return arithmetic.dtype[kA]; }
   [[nodiscard]] const Axis& inner_batch() const { return batch.from_end(1); }

@@ -1,3 +1,5 @@
+set(gcc_spill_to_stack -mtune=znver3 -mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec)
+
 # Compiles the kernels for one instruction set. dispatch.cpp checks for the features that FLAGS use.
 function(batchmm_add_kernels isa)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADER "ELEMENTS;FLAGS")
@@ -8,9 +10,9 @@ function(batchmm_add_kernels isa)
       BATCHMM_ISA_NAMESPACE=${isa} BATCHMM_ISA_HEADER="${arg_HEADER}" BATCHMM_ELEMENT=${element})
     # Tiles live in registers only when optimised, and are unrolled by hand, so -O2 suits every build.
     target_compile_options(${name} PRIVATE -O2 -fno-tree-vectorize ${arg_FLAGS})
-    # GCC would spill addresses to vector registers, where reading them waits behind the arithmetic.
-    target_compile_options(${name} PRIVATE
-      $<$<CXX_COMPILER_ID:GNU>:-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec>)
+    # By default GCC spills addresses to vector and mask registers, where reading them waits behind
+    # the arithmetic. These make it spill to the stack; they enable no instruction.
+    target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${gcc_spill_to_stack}>")
   endforeach()
 endfunction()
 

@@ -70,7 +70,8 @@ struct Format {
 
   /// A sum that is zero is +0. So the signs of zeros along the way never matter, and kernels may
   /// pad K with zeros or start from their first term.
-  static Vector positive_zero(Vector sum) { return sum + Vector{}; }
+  /// Only underflow makes a sum from +0 end at -0, and products of f16 cannot underflow in f32.
+  static Vector positive_zero(Vector sum) { return kNarrow && !kPaired ? sum : sum + Vector{}; }
 
   static Vector widen(StoredVector stored) {
     if constexpr (kPaired) return as<F32>(zero_extend(stored) << 16);

@@ -96,7 +96,7 @@ void merge_as(const Product& product, const MergeTables& tables) {
     const bool half = F::kDot && 2 * word + 1 == Depth;
     return half ? as<Vector>(as<U32>(picked) & 0xffffU) : picked;
   };
-  for (std::int64_t batch = 0; batch < batches; batch += matrices) {
+  const auto multiply_group = [&](std::int64_t batch, std::int64_t vectors_before_last) {
     Vector b_words[kWords];
     BATCHMM_UNROLL
     for (int word = 0; word < kWords; ++word) {
@@ -117,12 +117,18 @@ void merge_as(const Product& product, const MergeTables& tables) {
       }
       Out::store(to, F::positive_zero(sum), mask);
     };
-    for (std::int64_t left = full_vectors; left > 0; --left) {
+    for (std::int64_t left = vectors_before_last; left > 0; --left) {
       multiply(a_window, c_mask);
       from += vector_rows * a.row;
       to += vector_rows * c.row;
     }
     multiply(last_a_window, last_c_mask);
+  };
+  // A group of one vector takes so few cycles that skipping the inner loop would show.
+  if (BDepth >= Depth && full_vectors == 0) {
+    for (std::int64_t batch = 0; batch < batches; batch += matrices) multiply_group(batch, 0);
+  } else {
+    for (std::int64_t batch = 0; batch < batches; batch += matrices) multiply_group(batch, full_vectors);
   }
 }
 

@@ -12,16 +12,28 @@ void outer_product_as(const Product product) {
   const Mask tail = F::mask(columns - whole);
   for (std::int64_t batch = 0; batch < batches; ++batch) {
     const char* b = at(product.b, batch, 0, 0);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const auto a = F::load_one(at(product.a, batch, row, 0));
-      char* c = at(product.out.grid, batch, row, 0);
-      const auto multiply = [&](std::int64_t column, auto... mask) {
-        const auto sum = F::positive_zero(a * F::load(b + column * F::kBytes, mask...));
-        Out::store(c + column * Out::kBytes, sum, mask...);
-      };
-      for (std::int64_t column = 0; column < whole; column += F::kLanes) multiply(column);
-      if (whole < columns) multiply(whole, tail);
-    }
+    std::int64_t row = 0;
+    const auto multiply_rows = [&]<int Rows>(std::integral_constant<int, Rows>) {
+      for (; row + Rows <= rows; row += Rows) {
+        typename F::Vector a[Rows];
+        BATCHMM_UNROLL
+        for (int i = 0; i < Rows; ++i) a[i] = F::load_one(at(product.a, batch, row + i, 0));
+        char* c = at(product.out.grid, batch, row, 0);
+        const auto multiply = [&](std::int64_t column, auto... mask) {
+          const auto b_part = F::load(b + column * F::kBytes, mask...);
+          BATCHMM_UNROLL
+          for (int i = 0; i < Rows; ++i) {
+            const auto sum = F::positive_zero(fma(a[i], b_part, typename F::Vector{}));
+            Out::store(c + i * product.out.grid.row + column * Out::kBytes, sum, mask...);
+          }
+        };
+        for (std::int64_t column = 0; column < whole; column += F::kLanes) multiply(column);
+        if (whole < columns) multiply(whole, tail);
+      }
+    };
+    // Widening B costs as much as the rest of the work, unless a few rows share it.
+    if (F::kNarrow) multiply_rows(std::integral_constant<int, 4>{});
+    multiply_rows(std::integral_constant<int, 1>{});
   }
 }
 

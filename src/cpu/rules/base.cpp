@@ -12,7 +12,7 @@ Tiling tile(const Context& context) {
   const auto side = static_cast<std::int64_t>(std::sqrt(context.resident_budget() / context.format.word_bytes));
   Tiling tiling;
   set_blocks(context, tiling, side, side);
-  deal_to_threads(context, tiling, Split::rows);
+  deal_to_threads(context, tiling);
   return tiling;
 }
 

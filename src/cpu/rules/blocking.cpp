@@ -6,9 +6,6 @@
 namespace batchmm::cpu {
 namespace {
 
-// Below this balance, smaller blocks cost less than the waiting that they save.
-constexpr std::int64_t kGoodBalancePercent = 94;
-
 std::int64_t tile_rows(const Context& context, const Tiling& tiling) {
   if (tiling.nest == Nest::merged) return tiling.vector_rows;
   if (tiling.nest != Nest::blocks) return 1;
@@ -16,39 +13,56 @@ std::int64_t tile_rows(const Context& context, const Tiling& tiling) {
   return max_tile_rows(context.format.unit, static_cast<int>(tiling.strip_vectors));
 }
 
-// As balance_percent, but a last block that is smaller than the others counts as what it is.
-std::int64_t block_balance_percent(const Context& context, const Tiling& tiling) {
+// Times in multiply-adds of one lane for one step of K.
+struct BlockCost {
+  double longest_thread;
+  double if_even;  ///< No smaller block does better than this.
+};
+
+BlockCost block_cost(const Context& context, const Tiling& tiling) {
+  // Fetching a word from beyond L2, and packing it, takes as long as this many multiply-adds.
+  constexpr double kFetchCost = 8;
   const std::int64_t m_blocks = ceil_div(context.m, tiling.m_block);
   const std::int64_t n_blocks = ceil_div(context.n, tiling.n_block);
-  const std::int64_t units = context.batches * m_blocks * n_blocks;
-  const std::int64_t longest = ceil_div(units, context.threads);
-  if (longest >= m_blocks * n_blocks) return balance_percent(units, context.threads);
-  const double work = static_cast<double>(context.batches * context.m * context.n);
-  return static_cast<std::int64_t>(100 * work / context.threads / longest / tiling.m_block / tiling.n_block);
+  // Where two cores write one row of C, their prefetchers pull its lines back and forth. That takes
+  // about 150 cycles for each row, whatever K is.
+  const double shared_row_cost = n_blocks > 1 ? 300.0 * context.format.lanes / (context.k + 1) : 0;
+  const auto cost = [&](double rows, double columns) {
+    // A tile one vector wide is bound by its loads, so it saves little over one that is two.
+    columns = std::max<double>(columns, 2 * context.format.lanes);
+    const bool keeps_a = tiling.a_feed == Feed::resident && m_blocks == 1;
+    const bool keeps_b = tiling.b_feed == Feed::resident && n_blocks == 1;
+    return rows * (columns + shared_row_cost) + kFetchCost * ((keeps_a ? 0 : rows) + (keeps_b ? 0 : columns));
+  };
+  const double average = cost(static_cast<double>(context.m) / m_blocks, static_cast<double>(context.n) / n_blocks);
+  const std::int64_t blocks = m_blocks * n_blocks;
+  const std::int64_t longest = ceil_div(context.batches * blocks, context.threads);
+  // Whole matrices have their smaller last blocks; a part of one may have none.
+  return {(longest - longest % blocks) * average + longest % blocks * cost(tiling.m_block, tiling.n_block),
+          average * context.batches * blocks / context.threads};
 }
 
-void balance(const Context& context, Tiling& tiling, Split first) {
+// Makes the blocks smaller a step at a time, always on the side that costs less, and keeps the
+// size at which the last thread finishes first.
+void search_block(const Context& context, Tiling& tiling) {
+  // A gain below this is within the error of the costs, and not worth the extra tasks.
+  constexpr double kLeastGain = 1.02;
+  const std::int64_t row_granule = tile_rows(context, tiling);
   Tiling trial = tiling;
-  std::int64_t best = block_balance_percent(context, tiling);
-  const auto shrink = [&](Split side) {
-    const bool rows = side == Split::rows;
-    const std::int64_t extent = rows ? context.m : context.n;
-    const std::int64_t granule = rows ? tile_rows(context, tiling) : context.format.lanes;
-    std::int64_t& block = rows ? trial.m_block : trial.n_block;
-    if (block <= granule) return false;
-    block = even_block(extent, block - 1, granule);
-    return true;
-  };
-  const Split second = first == Split::rows ? Split::columns : Split::rows;
-  while (best < kGoodBalancePercent) {
-    // A thin block re-reads the other operand often, so past this aspect the other side gives way.
-    constexpr std::int64_t kMaxAspect = 16;
-    const bool thin = first == Split::rows ? trial.m_block * kMaxAspect < trial.n_block
-                                           : trial.n_block * kMaxAspect < trial.m_block;
-    if (!(thin ? shrink(second) || shrink(first) : shrink(first) || shrink(second))) return;
-    const std::int64_t percent = block_balance_percent(context, trial);
-    if (percent > best) {
-      best = percent;
+  BlockCost cost = block_cost(context, trial);
+  for (double best = cost.longest_thread; cost.if_even * kLeastGain < best;) {
+    Tiling shorter = trial;
+    Tiling narrower = trial;
+    shorter.m_block = even_block(context.m, trial.m_block - 1, row_granule);
+    narrower.n_block = even_block(context.n, trial.n_block - 1, context.format.lanes);
+    const bool can_shorten = shorter.m_block < trial.m_block;
+    const bool can_narrow = narrower.n_block < trial.n_block;
+    if (!can_shorten && !can_narrow) return;
+    const bool shorten = !can_narrow || (can_shorten && block_cost(context, shorter).if_even <= block_cost(context, narrower).if_even);
+    trial = shorten ? shorter : narrower;
+    cost = block_cost(context, trial);
+    if (cost.longest_thread * kLeastGain < best) {
+      best = cost.longest_thread;
       tiling = trial;
     }
   }
@@ -145,10 +159,6 @@ std::int64_t streaming_lines(const Context& context, std::int64_t other_lines) {
   return context.block_budget() / std::max({context.chunk_line_bytes(), sums, kCacheLine});
 }
 
-std::int64_t tall_block_rows(const Context& context, std::int64_t columns) {
-  return 2 * streaming_lines(context, columns);
-}
-
 void keep_resident(const Context& context, Tiling& tiling, Operand kept) {
   if (kept == kB) {
     tiling.b_feed = Feed::resident;
@@ -156,7 +166,12 @@ void keep_resident(const Context& context, Tiling& tiling, Operand kept) {
   }
   if (tiling.a_feed == Feed::packed) tiling.a_feed = Feed::resident;
   if (tiling.b_feed != Feed::packed && context.m <= context.streaming_rows()) return block_for_feed(context, tiling);
-  set_blocks(context, tiling, context.m, streaming_lines(context, context.m));
+  std::int64_t columns = streaming_lines(context, context.m);
+  // Columns that lie along K are as cheap to fetch a few at a time, and then are packed into L1.
+  if (context.b.along_k) {
+    columns = std::min(columns, std::max(2 * context.format.lanes, 2 * pass_bytes(context) / std::max(context.chunk_line_bytes(), kCacheLine)));
+  }
+  set_blocks(context, tiling, context.m, columns);
 }
 
 void block_for_feed(const Context& context, Tiling& tiling) {
@@ -168,17 +183,15 @@ void block_for_feed(const Context& context, Tiling& tiling) {
   set_blocks(context, tiling, streaming_lines(context, columns), columns);
 }
 
-std::int64_t balance_percent(std::int64_t units, std::int64_t threads) {
-  return static_cast<std::int64_t>(100.0 * units / round_up(units, threads));
-}
-
-void deal_to_threads(const Context& context, Tiling& tiling, Split first) {
-  if (context.threads > 1) balance(context, tiling, first);
+void deal_to_threads(const Context& context, Tiling& tiling) {
+  if (context.threads > 1) search_block(context, tiling);
   const std::int64_t blocks = ceil_div(context.m, tiling.m_block) * ceil_div(context.n, tiling.n_block);
   tiling.threads = std::min(context.threads, context.batches * blocks);
   // When a chunk of B overflows L1, one strip at a time stays there for all the rows of A.
+  // That needs a few tiles of rows, and enough of K that storing C out of order is no burden.
   constexpr std::int64_t kRowTilesToRepay = 4;
-  tiling.strip_by_strip = tiling.nest == Nest::blocks && tiling.m_block > kRowTilesToRepay * tile_rows(context, tiling) &&
+  constexpr std::int64_t kDepthToRepay = 32;
+  tiling.strip_by_strip = tiling.nest == Nest::blocks && context.k >= kDepthToRepay && tiling.m_block > kRowTilesToRepay * tile_rows(context, tiling) &&
                           tiling.n_block * context.chunk_line_bytes() > context.machine.l1_bytes;
   if (blocks > 1) tiling.batch_block = 1;
   if (blocks > 1 || context.k > kSumSpan || tiling.batch_block > 1) return;
@@ -195,7 +208,7 @@ Tiling tile_by_output(const Context& context, Nest nest, std::int64_t row_granul
   Tiling tiling{.nest = nest, .vector_rows = row_granule};
   tiling.n_block = even_block(context.n, sums, context.format.lanes);
   tiling.m_block = even_block(context.m, sums / tiling.n_block, row_granule);
-  deal_to_threads(context, tiling, Split::rows);
+  deal_to_threads(context, tiling);
   return tiling;
 }
 

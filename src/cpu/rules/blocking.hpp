@@ -20,8 +20,6 @@ void set_blocks(const Context& context, Tiling& tiling, std::int64_t max_rows, s
 /// How many lines of a streaming operand make a block, when the other has `other_lines`: its chunk,
 /// and the partial sums, each fit the block budget.
 std::int64_t streaming_lines(const Context& context, std::int64_t other_lines);
-/// The most rows for a block of `columns` when both operands stream.
-std::int64_t tall_block_rows(const Context& context, std::int64_t columns);
 
 /// Sets blocks so that one operand is packed whole and kept, and the other streams by its feed.
 void keep_resident(const Context& context, Tiling& tiling, Operand kept);
@@ -29,14 +27,9 @@ void keep_resident(const Context& context, Tiling& tiling, Operand kept);
 /// Sets the blocks that suit the way in which B is fed, when neither operand is kept.
 void block_for_feed(const Context& context, Tiling& tiling);
 
-/// The share of the threads' time that is not spent waiting for the last of them, in percent.
-std::int64_t balance_percent(std::int64_t units, std::int64_t threads);
-
-enum class Split { rows, columns };
-
-/// The last step of a tiling: makes blocks smaller, `first` that way, until the threads have equal
-/// shares, and groups small matrices into tasks.
-void deal_to_threads(const Context& context, Tiling& tiling, Split first);
+/// The last step of a tiling: searches for the block, no larger than the one set, with which
+/// the threads finish first, and groups small matrices into tasks.
+void deal_to_threads(const Context& context, Tiling& tiling);
 
 /// For the nests without register tiles: blocks whose sums would fit in L1.
 Tiling tile_by_output(const Context& context, Nest nest, std::int64_t row_granule = 1);

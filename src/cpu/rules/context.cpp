@@ -8,8 +8,8 @@
 namespace batchmm::cpu {
 namespace {
 
-// Starting and joining a team takes 1 to 2 microseconds, so each thread should have about 3 of work.
-constexpr double kLeastCyclesPerThread = 12'000;
+// Starting and joining a team takes about 1.5 microseconds, so each thread should have 2 of work.
+constexpr double kLeastCyclesPerThread = 8'000;
 // One core's share of the bandwidth beyond its L1.
 constexpr double kBytesPerCycle = 32;
 
@@ -23,7 +23,7 @@ std::int64_t useful_threads(const Context& context) {
       static_cast<double>(context.n), static_cast<double>(context.k)};
   const double two_pipes = 2.0 * format.lanes * (format.dot ? 2 : 1);
   const double arithmetic = m * std::max<double>(n, format.lanes / 2.0) * k / two_pipes;
-  const double memory = ((m + n) * k + m * n) * format.element_bytes / kBytesPerCycle;
+  const double memory = ((m + n) * k * format.element_bytes + m * n * format.word_bytes) / kBytesPerCycle;
   const double threads = batches * std::max(arithmetic, memory) / kLeastCyclesPerThread;
   return static_cast<std::int64_t>(std::clamp<double>(threads, 1, context.machine.threads));
 }
@@ -31,6 +31,10 @@ std::int64_t useful_threads(const Context& context) {
 // Widening or pairing B in registers takes a few percent of each tile; past this many rows, packing
 // it once takes less.
 constexpr std::int64_t kMaxConvertingRows = 128;
+
+// Tiles that read B in place prefetch a line for every two steps, which covers the next B only if
+// eight tiles share it. Streaming tiles prefetch every line that they read.
+constexpr std::int64_t kLeastRereadingRows = 48;
 
 // Lines that are far apart compete for the sets of a cache and for its TLB, so what counts is the
 // stretch of memory that a chunk spans.
@@ -76,6 +80,8 @@ Feed Context::a_feed() const {
 }
 
 Feed Context::b_feed() const {
+  // Transposing tiles take a partial vector of K through memory, as packing does, but at more cost.
+  if (b.along_k && k < format.vector_depth()) return Feed::packed;
   if (m <= streaming_rows()) return uncopied_b_feed();
   const bool converts = !format.is_words(false);
   if (!b_stays_in_cache() || (converts && m > kMaxConvertingRows)) return Feed::packed;
@@ -84,8 +90,7 @@ Feed Context::b_feed() const {
 
 Feed Context::uncopied_b_feed() const {
   if (b.along_k) return Feed::transposed;
-  // Streaming tiles prefetch every line that they read, which pays only for one pass over a big B.
-  const bool reread_or_small = m > streaming_rows() || word_bytes(kB) <= machine.l1_bytes / 8;
+  const bool reread_or_small = m >= kLeastRereadingRows || word_bytes(kB) <= machine.l1_bytes / 4;
   return format.is_words(false) && b_stays_in_cache() && reread_or_small ? Feed::in_place : Feed::streamed;
 }
 

@@ -28,7 +28,7 @@ template <Operand Kept>
 Tiling tile(const Context& context) {
   Tiling tiling{.a_feed = context.a_feed()};
   keep_resident(context, tiling, Kept);
-  deal_to_threads(context, tiling, Kept == kB ? Split::rows : Split::columns);
+  deal_to_threads(context, tiling);
   return tiling;
 }
 

@@ -35,13 +35,16 @@ Tiling broadcast_tile(const Context& context) {
   const Operand shared = shared_operand(context);
   Tiling tiling{.a_feed = context.a_feed(), .b_feed = context.b_feed()};
   keep_resident(context, tiling, shared);
-  deal_to_threads(context, tiling, shared == kB ? Split::rows : Split::columns);
+  deal_to_threads(context, tiling);
   return tiling;
 }
 
 Objection basic_not_worthwhile(const Context& context) {
   if (!context.b.is_direct()) return because("B has no unit stride, or its summed axes do not merge");
   if (context.b_feed() != Feed::packed) return std::nullopt;
+  if (context.m <= context.streaming_rows()) {
+    return because("K = {} is too short to transpose B in registers", context.k);
+  }
   if (context.b.along_k || context.b_stays_in_cache()) {
     return because("M = {} would transpose or widen B again for every {} rows", context.m,
                    context.streaming_rows());
@@ -53,7 +56,7 @@ Objection basic_not_worthwhile(const Context& context) {
 Tiling basic_tile(const Context& context) {
   Tiling tiling{.a_feed = context.a_feed(), .b_feed = context.uncopied_b_feed()};
   block_for_feed(context, tiling);
-  deal_to_threads(context, tiling, context.m > context.streaming_rows() ? Split::rows : Split::columns);
+  deal_to_threads(context, tiling);
   return tiling;
 }
 
@@ -68,7 +71,7 @@ Objection copying_not_worthwhile(const Context& context) {
 Tiling copying_tile(const Context& context) {
   Tiling tiling{.a_feed = context.a_feed()};
   block_for_feed(context, tiling);
-  deal_to_threads(context, tiling, Split::rows);
+  deal_to_threads(context, tiling);
   return tiling;
 }
 

@@ -65,13 +65,17 @@ Objection cannot_run(const Context& context) {
 Objection not_worthwhile(const Context& context) {
   const std::int64_t lanes = context.format.lanes;
   if (cannot_permute(context)) {
-    if (4 * context.n > lanes) return because("N = {} fills over a quarter of {} lanes", context.n, lanes);
+    // Each row of A and column of B is transposed, so the gain falls as the output grows.
+    if (2 * context.n > lanes || context.m * context.n > 2 * lanes) {
+      return because("a {}x{} output makes fair use of {} lanes", context.m, context.n, lanes);
+    }
     const std::int64_t run = context.product.inner_batch().extent;
     if (run <= context.n) return because("{} matrices fill no more lanes than N = {}", run, context.n);
     return std::nullopt;
   }
-  // With one row in a vector the permutations gain nothing, unless they transpose B on the way.
-  if (rows_per_vector(context) * matrices_per_vector(context) == 1 && !context.b.along_k) {
+  // With one row in a vector the permutations gain nothing, unless they transpose B on the way
+  // or there are too few steps to repay a register tile.
+  if (rows_per_vector(context) * matrices_per_vector(context) == 1 && !context.b.along_k && context.k > 2) {
     return because("only one row of N = {} fits in {} lanes", context.n, lanes);
   }
   return std::nullopt;

@@ -36,16 +36,17 @@ Objection not_worthwhile(const Context& context) {
   if (context.k <= kSumSpan) {
     return because("K = {} is within one summation span of {}", context.k, kSumSpan);
   }
-  const std::int64_t spans = ceil_div(context.k, kSumSpan);
-  if (balance_percent(context.batches * spans, context.threads) <=
-      balance_percent(context.batches, context.threads)) {
-    return because("splitting K does not share a batch of {} better among {} threads", context.batches,
-                   context.threads);
+  const std::int64_t threads = context.threads;
+  const std::int64_t longest_split = ceil_div(context.batches * ceil_div(context.k, kSumSpan), threads) * kSumSpan;
+  const std::int64_t longest_whole = ceil_div(context.batches, threads) * context.k;
+  // Adding up the spans is serial, so the split must save at least a tenth.
+  if (longest_split > longest_whole - longest_whole / 10) {
+    return because("splitting K does not share a batch of {} better among {} threads", context.batches, threads);
   }
-  if (std::max(context.m, context.n) * context.batches >= kLinesPerThread * context.threads &&
-      std::min(context.m, context.n) >= kLinesPerThread) {
-    return because("the output, {}x{}, is enough to share among {} threads", context.m, context.n,
-                   context.threads);
+  // With few spans a short last one leaves threads idle, and then narrower blocks of C do better.
+  const bool uneven = longest_split / 5 * 4 > context.batches * context.k / threads;
+  if (std::max(context.m, context.n) >= kLinesPerThread * threads / (uneven ? 2 : 1)) {
+    return because("the output, {}x{}, is enough to share among {} threads", context.m, context.n, threads);
   }
   return std::nullopt;
 }

@@ -14,9 +14,9 @@ constexpr std::array kPriorityTable{
 }  // namespace
 
 Plan::Plan(const Problem& problem, const Machine& machine, std::optional<Strategy> forced)
-    : product(problem),
-      machine(machine),
-      format(machine.isa, product.dtype()),
+    : machine(machine),
+      format(machine.isa, problem.arithmetic.dtype[kA]),
+      product(problem, format.lanes),
       tiling(walk<Context, Tiling>(kPriorityTable, Context(product, machine, format), forced, choice)),
       buffers(product, format, tiling) {}
 

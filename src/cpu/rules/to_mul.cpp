@@ -13,8 +13,8 @@ Objection cannot_run(const Context& context) {
 }
 
 Objection not_worthwhile(const Context& context) {
-  if (2 * context.n <= context.format.lanes) {
-    return because("N = {} fills at most half of {} lanes", context.n, context.format.lanes);
+  if (context.n < context.format.lanes) {
+    return because("N = {} does not fill {} lanes", context.n, context.format.lanes);
   }
   return std::nullopt;
 }
