@@ -5,11 +5,28 @@ add_executable(library_tests
   support/oracle.cpp
   support/reference.cpp
   support/tensor.cpp
-  library/kernels_test.cpp)
+  library/invariance_test.cpp
+  library/kernels_test.cpp
+  library/numerics_test.cpp
+  library/operands_test.cpp
+  library/planner_test.cpp
+  library/runtime_test.cpp)
 target_include_directories(library_tests PRIVATE .)
 target_compile_options(library_tests PRIVATE -O1 -ffp-contract=off)
 target_link_libraries(library_tests PRIVATE batchmm_objects GTest::gmock GTest::gtest_main)
 # Tests run side by side, where threads that spin while they wait would starve one another.
 gtest_discover_tests(library_tests NO_PRETTY_VALUES PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+add_executable(c_api_test library/c_api_test.c)
+target_compile_definitions(c_api_test PRIVATE EXPECTED_VERSION="${PROJECT_VERSION}")
+target_link_libraries(c_api_test PRIVATE batchmm::batchmm)
+add_test(NAME c_api COMMAND c_api_test)
+
+get_property(wide_objects GLOBAL PROPERTY batchmm_wide_objects)
+add_test(NAME build.kernel_symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/kernel_symbols.sh ${wide_objects})
+add_test(NAME build.installed
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+set_property(TEST build.installed PROPERTY ENVIRONMENT
+  CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CFLAGS=${CMAKE_C_FLAGS} CXXFLAGS=${CMAKE_CXX_FLAGS})
 
 add_subdirectory(cli)

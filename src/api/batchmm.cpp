@@ -20,8 +20,8 @@ void check_thread_count(int threads) {
 
 cpu::Machine machine_for(const Options& options) {
   if (options.target != kCpuTarget) {
-    throw Error(ErrorCode::unsupported,
-                concat("target '", options.target, "' is not available: this build has ", kCpuTarget));
+    throw Error(ErrorCode::unsupported, concat("target '", options.target,
+                                               "' is not available: this build has ", kCpuTarget));
   }
   check_thread_count(options.threads);
   cpu::Machine machine = cpu::host_machine();
@@ -34,9 +34,12 @@ struct Prepared {
       : problem(a, b, c, options), plan(problem, machine_for(options), options.strategy) {}
 
   void run(const void* a, const void* b, void* c, const EpilogueData& epilogue) const {
-    const auto address = [](const void* data) { return static_cast<char*>(const_cast<void*>(data)); };
-    cpu::execute(problem, plan,
-                 {address(a), address(b), address(c), address(epilogue.addend), address(epilogue.bias)});
+    const auto address = [](const void* data) {
+      return static_cast<char*>(const_cast<void*>(data));
+    };
+    cpu::execute(
+        problem, plan,
+        {address(a), address(b), address(c), address(epilogue.addend), address(epilogue.bias)});
   }
 
   Problem problem;
@@ -52,7 +55,8 @@ struct Plan::State : Prepared {
 void matmul(const ConstView& a, const ConstView& b, const View& c, const Options& options) {
   Prepared(a, b, c, options)
       .run(a.data, b.data, c.data,
-           {options.addend ? options.addend->data : nullptr, options.bias ? options.bias->data : nullptr});
+           {options.addend ? options.addend->data : nullptr,
+            options.bias ? options.bias->data : nullptr});
 }
 
 Dims product_shape(const Dims& a, const Dims& b) { return checked_product_shape(a, b); }
@@ -62,7 +66,8 @@ Plan::Plan(const Layout& a, const Layout& b, const Layout& c, const Options& opt
 
 void Plan::run(const void* a, const void* b, void* c, const EpilogueData& epilogue) const {
   const Problem& problem = state_->problem;
-  if (epilogue.addend && !problem.given[kAddend]) fail("an addend was passed, but the plan has none");
+  if (epilogue.addend && !problem.given[kAddend])
+    fail("an addend was passed, but the plan has none");
   if (epilogue.bias && !problem.given[kBias]) fail("a bias was passed, but the plan has none");
   state_->run(a, b, c, epilogue);
 }

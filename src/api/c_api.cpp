@@ -14,8 +14,10 @@ struct batchmm_plan {
 namespace batchmm {
 namespace {
 
-static_assert(BATCHMM_F32 == static_cast<int>(DType::f32) && BATCHMM_F64 == static_cast<int>(DType::f64) &&
-              BATCHMM_BF16 == static_cast<int>(DType::bf16) && BATCHMM_F16 == static_cast<int>(DType::f16));
+static_assert(BATCHMM_F32 == static_cast<int>(DType::f32) &&
+              BATCHMM_F64 == static_cast<int>(DType::f64) &&
+              BATCHMM_BF16 == static_cast<int>(DType::bf16) &&
+              BATCHMM_F16 == static_cast<int>(DType::f16));
 static_assert(BATCHMM_INVALID_ARGUMENT == static_cast<int>(ErrorCode::invalid_argument) &&
               BATCHMM_UNSUPPORTED == static_cast<int>(ErrorCode::unsupported) &&
               BATCHMM_OUT_OF_MEMORY == static_cast<int>(ErrorCode::out_of_memory));
@@ -45,7 +47,8 @@ View to_view(const batchmm_tensor* tensor, const char* operand) {
   if (dtype < BATCHMM_F32 || dtype > BATCHMM_F16) fail(operand, " has the unknown dtype ", dtype);
   if (rank < 0 || rank > kMaxRank) fail(operand, " has rank ", rank, ", not 0 to ", kMaxRank);
   if (rank > 0 && shape == nullptr) fail(operand, "'s shape is null");
-  if (stored_transposed != 0 && rank < 2) fail(operand, " has rank ", rank, ", so it has no transpose");
+  if (stored_transposed != 0 && rank < 2)
+    fail(operand, " has rank ", rank, ", so it has no transpose");
 
   Layout layout(static_cast<DType>(dtype), Dims(std::span(shape, rank)));
   if (strides != nullptr) {
@@ -59,8 +62,9 @@ View to_view(const batchmm_tensor* tensor, const char* operand) {
 
 // Calls `function` with the arguments as the C++ API takes them.
 template <class Function>
-batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b, const batchmm_tensor* c,
-                              const batchmm_options* given, const Function& function) {
+batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
+                              const batchmm_tensor* c, const batchmm_options* given,
+                              const Function& function) {
   return guarded([&] {
     Options options;
     if (given != nullptr) {
@@ -86,11 +90,12 @@ using namespace batchmm;
 
 batchmm_options batchmm_default_options() {
   const Options options;
-  return {options.alpha, options.beta, nullptr, nullptr, options.sum_batch, options.threads, nullptr, nullptr};
+  return {options.alpha,     options.beta,    nullptr, nullptr,
+          options.sum_batch, options.threads, nullptr, nullptr};
 }
 
-batchmm_status batchmm_matmul(const batchmm_tensor* a, const batchmm_tensor* b, const batchmm_tensor* c,
-                              const batchmm_options* options) {
+batchmm_status batchmm_matmul(const batchmm_tensor* a, const batchmm_tensor* b,
+                              const batchmm_tensor* c, const batchmm_options* options) {
   return with_arguments(a, b, c, options, matmul);
 }
 

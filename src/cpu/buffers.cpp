@@ -51,7 +51,8 @@ Buffers::Buffers(const Canonical& product, const WordFormat& format, const Tilin
 
   sums_row = (tiled ? round_up(tiling.n_block, format.lanes) : tiling.n_block) * format.word_bytes;
   sums = tiling.batch_block * tiling.m_block * sums_row;
-  if (splits_k) spans_per_round = std::clamp<std::int64_t>(kRoundBytes / sums, 1, kMaxSpansPerRound);
+  if (splits_k)
+    spans_per_round = std::clamp<std::int64_t>(kRoundBytes / sums, 1, kMaxSpansPerRound);
   if (nest == Nest::batch_lanes || nest == Nest::span_lanes) {
     block_sums_at = take(kSumSpan / kSumBlock * sums);
   } else if (tiled && tiling.k_block < chunk_depth) {

@@ -49,7 +49,9 @@ struct Tiling {
   int merge_windows = 0;             ///< read through this entry of kMergeWindows.
 
   [[nodiscard]] Feed feed(Operand operand) const { return operand == kA ? a_feed : b_feed; }
-  [[nodiscard]] std::int64_t block(Operand operand) const { return operand == kA ? m_block : n_block; }
+  [[nodiscard]] std::int64_t block(Operand operand) const {
+    return operand == kA ? m_block : n_block;
+  }
 };
 
 /// The sizes of one dtype on one instruction set. Words are explained in kernel_set.hpp.
@@ -62,7 +64,9 @@ struct WordFormat {
         paired(dtype == DType::bf16),
         dot(paired && unit.bf16_dot) {}
 
-  [[nodiscard]] std::int64_t words(std::int64_t depth) const { return word_count(depth, paired, dot); }
+  [[nodiscard]] std::int64_t words(std::int64_t depth) const {
+    return word_count(depth, paired, dot);
+  }
   /// Elements along K in one vector of words.
   [[nodiscard]] std::int64_t vector_depth() const { return dot ? 2 * lanes : lanes; }
   /// Whether lines of the caller's that run along K, or across it, can be read as words.
@@ -81,9 +85,10 @@ struct WordFormat {
 struct Storage {
   Storage(const Canonical& product, Operand operand);
 
-  bool along_k;      ///< Read it along K, not across its lines.
-  bool unit_stride;  ///< Elements are adjacent in that direction. Otherwise they are gathered first.
-  bool flat_k;       ///< One stride walks the summed batch axes and K. Otherwise likewise.
+  bool along_k;  ///< Read it along K, not across its lines.
+  bool
+      unit_stride;  ///< Elements are adjacent in that direction. Otherwise they are gathered first.
+  bool flat_k;      ///< One stride walks the summed batch axes and K. Otherwise likewise.
 
   [[nodiscard]] bool is_direct() const { return unit_stride && flat_k; }
 };

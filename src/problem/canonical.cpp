@@ -58,7 +58,8 @@ Canonical::Canonical(const Problem& problem, std::int64_t lanes)
   if (m.extent > 1 && (n.extent == 1 || (m.stride[kC] == 1 && n.stride[kC] != 1))) swap_operands();
   // Filling the lanes matters more still, once K is long enough to hide storing C a lane at a time.
   constexpr std::int64_t kStepsPerScatteredStore = 16;
-  if (2 * n.extent <= lanes && m.extent >= 2 * lanes && depth >= kStepsPerScatteredStore * n.extent) swap_operands();
+  if (2 * n.extent <= lanes && m.extent >= 2 * lanes && depth >= kStepsPerScatteredStore * n.extent)
+    swap_operands();
   move_sharing_inward();
 }
 

@@ -33,11 +33,13 @@ class CollisionSearch {
  public:
   explicit CollisionSearch(const Layout& layout) {
     for (int i = 0; i < layout.shape.size(); ++i) {
-      if (layout.shape[i] > 1) axes_.push_back({std::abs(layout.strides[i]), layout.shape[i] - 1, 0});
+      if (layout.shape[i] > 1)
+        axes_.push_back({std::abs(layout.strides[i]), layout.shape[i] - 1, 0});
     }
     std::sort(axes_.begin(), axes_.end(), [](auto& x, auto& y) { return x.stride < y.stride; });
     std::int64_t reach = 0;
-    for (Axis& axis : axes_) axis.inner_reach = std::exchange(reach, reach + axis.stride * axis.last);
+    for (Axis& axis : axes_)
+      axis.inner_reach = std::exchange(reach, reach + axis.stride * axis.last);
   }
 
   /// Empty if the search gave up.
@@ -80,7 +82,8 @@ class CollisionSearch {
 
 std::string to_string(const Dims& dims) {
   std::string text;
-  for (const std::int64_t extent : dims) text.append(text.empty() ? "" : "x").append(std::to_string(extent));
+  for (const std::int64_t extent : dims)
+    text.append(text.empty() ? "" : "x").append(std::to_string(extent));
   return text.empty() ? "scalar" : text;
 }
 
@@ -108,7 +111,8 @@ std::int64_t Layout::size() const { return checked_size(dtype, shape, "a tensor"
 
 void Layout::require_size(std::size_t elements) const {
   if (std::cmp_not_equal(size(), elements)) {
-    fail("shape ", to_string(shape), " has ", size(), " elements, but its container holds ", elements);
+    fail("shape ", to_string(shape), " has ", size(), " elements, but its container holds ",
+         elements);
   }
 }
 
@@ -121,7 +125,8 @@ Footprint checked_footprint(const Layout& layout, std::string_view operand) {
   Footprint footprint{0, size_of(dtype)};
   for (int i = 0; i < shape.size(); ++i) {
     std::int64_t reach = 0;
-    const bool overflows = __builtin_mul_overflow((shape[i] - 1) * size_of(dtype), strides[i], &reach);
+    const bool overflows =
+        __builtin_mul_overflow((shape[i] - 1) * size_of(dtype), strides[i], &reach);
     const std::int64_t room = kMaxBytes - (footprint.end - footprint.begin);
     if (overflows || reach > room || reach < -room) {
       fail(operand, " is too large: stride ", strides[i], " of axis ", i, " overflows");
@@ -134,8 +139,8 @@ Footprint checked_footprint(const Layout& layout, std::string_view operand) {
 void require_distinct_elements(const Layout& layout, std::string_view operand) {
   const std::optional<bool> collides = CollisionSearch(layout).collides();
   if (collides != false) {
-    fail(operand, collides ? " overlaps" : " may overlap", " itself: shape ", to_string(layout.shape),
-         " with strides ", to_string(layout.strides));
+    fail(operand, collides ? " overlaps" : " may overlap", " itself: shape ",
+         to_string(layout.shape), " with strides ", to_string(layout.strides));
   }
 }
 

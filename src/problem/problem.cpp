@@ -41,8 +41,8 @@ void check_broadcasts_to_output(const Dims& shape, const Dims& c, Operand operan
 void check_bias_shape(const Dims& bias, const Dims& c) {
   // Rows are refused so that a [batch, N] bias is never taken for [M, N] when batch equals M.
   if (bias.empty() || bias.from_end(1) != c.from_end(1) || extent_from_end(bias, 2) != 1) {
-    fail("bias is ", to_string(bias), ", but must be [N] or [batch..., 1, N] with N = ",
-         c.from_end(1));
+    fail("bias is ", to_string(bias),
+         ", but must be [N] or [batch..., 1, N] with N = ", c.from_end(1));
   }
   check_broadcasts_to_output(bias, c, kBias);
 }
@@ -137,22 +137,24 @@ Problem::Problem(const Layout& a, const Layout& b, const Layout& c, const Option
     return varies ? layouts[operand]->strides.from_end(distance) : 0;
   };
   m = {product.from_end(2), {stride(kA, 2), 0, stride(kC, 2), stride(kAddend, 2), 0}};
-  n = {product.from_end(1), {0, stride(kB, 1), stride(kC, 1), stride(kAddend, 1), stride(kBias, 1)}};
+  n = {product.from_end(1),
+       {0, stride(kB, 1), stride(kC, 1), stride(kAddend, 1), stride(kBias, 1)}};
   k = {a.shape.from_end(1), {stride(kA, 1), stride(kB, 2), 0, 0, 0}};
   for (int d = product.size(); d > 2; --d) {
-    batch.push_back(
-        {.axis = {product.from_end(d),
-                  {stride(kA, d), stride(kB, d), stride(kC, d), stride(kAddend, d), stride(kBias, d)}},
-         .a_extent = extent_from_end(a.shape, d),
-         .b_extent = extent_from_end(b.shape, d),
-         .summed = extent_from_end(c.shape, d) != product.from_end(d)});
+    batch.push_back({.axis = {product.from_end(d),
+                              {stride(kA, d), stride(kB, d), stride(kC, d), stride(kAddend, d),
+                               stride(kBias, d)}},
+                     .a_extent = extent_from_end(a.shape, d),
+                     .b_extent = extent_from_end(b.shape, d),
+                     .summed = extent_from_end(c.shape, d) != product.from_end(d)});
   }
 }
 
 void Problem::check(const Addresses& data) const {
   for (int operand = 0; operand < kOperandCount; ++operand) {
     if (footprint[operand].empty()) continue;
-    if (data[operand] == nullptr) fail(kOperandNames[operand], " has elements, but its data is null");
+    if (data[operand] == nullptr)
+      fail(kOperandNames[operand], " has elements, but its data is null");
     const int size = size_of(arithmetic.dtype[operand]);
     if ((reinterpret_cast<std::uintptr_t>(data[operand]) & (size - 1)) != 0) {
       fail(kOperandNames[operand], "'s data is not aligned to its ", size, "-byte elements");
@@ -162,8 +164,8 @@ void Problem::check(const Addresses& data) const {
 
 bool Problem::addend_is_output(const Addresses& data) const {
   const auto same = [](const Axis& axis) { return axis.stride[kAddend] == axis.stride[kC]; };
-  return data[kAddend] == data[kC] && arithmetic.dtype[kAddend] == arithmetic.dtype[kC] && same(m) &&
-         same(n) &&
+  return data[kAddend] == data[kC] && arithmetic.dtype[kAddend] == arithmetic.dtype[kC] &&
+         same(m) && same(n) &&
          std::all_of(batch.begin(), batch.end(), [&](auto& level) { return same(level.axis); });
 }
 

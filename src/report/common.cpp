@@ -22,10 +22,12 @@ std::string line(std::string_view label, std::string_view text) {
 
 std::string explain(const Problem& problem) {
   const Arithmetic& arithmetic = problem.arithmetic;
-  std::string text = concat(to_string(problem.shape(kA)), problem.trans_a ? " (stored transposed)" : "",
-                            " @ ", to_string(problem.shape(kB)), problem.trans_b ? " (stored transposed)" : "",
-                            ", ", name(arithmetic.dtype[kA]));
-  if (arithmetic.dtype[kC] != arithmetic.dtype[kA]) text += concat(" to ", name(arithmetic.dtype[kC]));
+  std::string text =
+      concat(to_string(problem.shape(kA)), problem.trans_a ? " (stored transposed)" : "", " @ ",
+             to_string(problem.shape(kB)), problem.trans_b ? " (stored transposed)" : "", ", ",
+             name(arithmetic.dtype[kA]));
+  if (arithmetic.dtype[kC] != arithmetic.dtype[kA])
+    text += concat(" to ", name(arithmetic.dtype[kC]));
   if (sums_batch(problem)) text += ", batch summed";
   if (arithmetic.alpha != 1) text += concat(", times ", arithmetic.alpha);
   if (arithmetic.has_addend) text += concat(", plus ", arithmetic.beta, " * addend");

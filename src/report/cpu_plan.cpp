@@ -11,7 +11,9 @@ namespace {
 
 using cpu::Nest;
 
-bool has_tiles(const cpu::Tiling& tiling) { return tiling.nest == Nest::blocks || tiling.nest == Nest::spans; }
+bool has_tiles(const cpu::Tiling& tiling) {
+  return tiling.nest == Nest::blocks || tiling.nest == Nest::spans;
+}
 
 std::string feed_name(const cpu::Tiling& tiling, Operand operand) {
   constexpr std::array kNames{"in_place", "streamed", "transposed", "packed", "resident"};
@@ -19,13 +21,15 @@ std::string feed_name(const cpu::Tiling& tiling, Operand operand) {
 }
 
 std::string nest_name(Nest nest) {
-  constexpr std::array kNames{"epilogue", "outer", "merged", "batch_lanes", "blocks", "spans", "span_lanes"};
+  constexpr std::array kNames{"epilogue", "outer", "merged",    "batch_lanes",
+                              "blocks",   "spans", "span_lanes"};
   return kNames.at(static_cast<std::size_t>(nest));
 }
 
 std::string describe_feed(const cpu::Plan& plan, Operand operand) {
-  constexpr std::array kTexts{"read in place", "streamed through registers", "transposed in registers",
-                              "packed block by block", "packed once and kept"};
+  constexpr std::array kTexts{"read in place", "streamed through registers",
+                              "transposed in registers", "packed block by block",
+                              "packed once and kept"};
   return concat(operand == kA ? "A " : "B ",
                 cpu::Storage(plan.product, operand).is_direct() ? "" : "gathered, then ",
                 kTexts.at(static_cast<std::size_t>(plan.tiling.feed(operand))));
@@ -42,8 +46,8 @@ std::string describe_kernel(const cpu::Plan& plan) {
     case Nest::batch_lanes: return "one matrix in each lane";
     case Nest::span_lanes: return "one block of K in each lane";
     default:
-      return concat("register tiles up to ", tiling.strip_vectors * plan.format.lanes, " columns wide; ",
-                    describe_feed(plan, kA), "; ", describe_feed(plan, kB));
+      return concat("register tiles up to ", tiling.strip_vectors * plan.format.lanes,
+                    " columns wide; ", describe_feed(plan, kA), "; ", describe_feed(plan, kB));
   }
 }
 
@@ -67,11 +71,14 @@ std::string explain(const Problem& problem, const cpu::Plan& plan) {
   const Canonical& product = plan.product;
   const cpu::Machine& machine = plan.machine;
   return explain(problem) +
-         line("as", concat("batch ", product.batches, ", M ", product.m.extent, ", N ", product.n.extent,
-                           ", K ", product.depth, product.swapped ? ", with A and B swapped" : "")) +
-         line("target", concat("cpu, ", name(machine.isa), ", L1 ", machine.l1_bytes >> 10, " KiB, L2 ",
-                               machine.l2_bytes >> 10, " KiB, L3 ", machine.l3_bytes >> 10, " KiB")) +
-         explain(plan.choice) + line("kernel", describe_kernel(plan)) + line("task", describe_tasks(plan)) +
+         line("as",
+              concat("batch ", product.batches, ", M ", product.m.extent, ", N ", product.n.extent,
+                     ", K ", product.depth, product.swapped ? ", with A and B swapped" : "")) +
+         line("target",
+              concat("cpu, ", name(machine.isa), ", L1 ", machine.l1_bytes >> 10, " KiB, L2 ",
+                     machine.l2_bytes >> 10, " KiB, L3 ", machine.l3_bytes >> 10, " KiB")) +
+         explain(plan.choice) + line("kernel", describe_kernel(plan)) +
+         line("task", describe_tasks(plan)) +
          line("threads", concat(plan.tiling.threads, " of ", machine.threads, ", with ",
                                 ceil_div(plan.buffers.bytes, 1024), " KiB of scratch each"));
 }

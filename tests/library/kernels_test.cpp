@@ -51,7 +51,8 @@ TEST_P(Kernels, EveryTinyShape) {
     for (int n = 1; n <= 9; ++n) {
       for (int k = 1; k <= 9; ++k) {
         for (int transposes = 0; transposes < 4; ++transposes) {
-          ASSERT_TRUE(matches(dtype, {draw(random, 1, m * n > 8 ? 5 : 37), m, n, k}, transposes, random));
+          ASSERT_TRUE(
+              matches(dtype, {draw(random, 1, m * n > 8 ? 5 : 37), m, n, k}, transposes, random));
         }
       }
     }
@@ -62,7 +63,8 @@ TEST_P(Kernels, EdgesOfBlocksAndSpans) {
   for (const int edge : {256, 512, 4096, 4096 + 256, 3 * 4096}) {
     for (int k = edge - 1; k <= edge + 2; ++k) {
       for (int transposes = 0; transposes < 4; ++transposes) {
-        const Shape shape{draw(random, 1, 2), draw(random, 1, edge > 512 ? 3 : 14), draw(random, 1, 18), k};
+        const Shape shape{draw(random, 1, 2), draw(random, 1, edge > 512 ? 3 : 14),
+                          draw(random, 1, 18), k};
         ASSERT_TRUE(matches(dtype, shape, transposes, random, {.threads = 2}));
       }
     }
@@ -84,11 +86,14 @@ TEST_P(Kernels, MoreSpansThanOneRoundHolds) {
 
 TEST_P(Kernels, RandomShapesStridesAndEpilogues) {
   const auto one_in = [&](int chances) { return draw(random, 1, chances) == 1; };
-  const auto extent = [&] { return one_in(40) ? 0 : draw(random, 1, one_in(2) ? 5 : one_in(2) ? 20 : 70); };
+  const auto extent = [&] {
+    return one_in(40) ? 0 : draw(random, 1, one_in(2) ? 5 : one_in(2) ? 20 : 70);
+  };
   const auto wide_or_same = [&] { return size_of(dtype) == 2 && one_in(2) ? DType::f32 : dtype; };
   for (int trial = 0; trial < 1200; ++trial) {
     SCOPED_TRACE(testing::Message() << "trial " << trial);
-    Options options{.sum_batch = one_in(4), .threads = one_in(8) ? static_cast<int>(draw(random, 2, 3)) : 1};
+    Options options{.sum_batch = one_in(4),
+                    .threads = one_in(8) ? static_cast<int>(draw(random, 2, 3)) : 1};
     Dims a;
     Dims b;
     Dims c;
@@ -125,13 +130,18 @@ TEST_P(Kernels, RandomShapesStridesAndEpilogues) {
     if (one_in(4)) options.bias = bias.view();
     const Layout a_layout = layout(dtype, a, true);
     const Layout b_layout = layout(dtype, b, true);
-    ASSERT_TRUE(all_strategies_match_on_random(a_layout, b_layout, layout(wide_or_same(), c, false), random, options));
+    ASSERT_TRUE(all_strategies_match_on_random(a_layout, b_layout, layout(wide_or_same(), c, false),
+                                               random, options));
   }
 }
 
 // Shapes that between them reach every kind of kernel.
-constexpr std::array<Shape, 6> kOneOfEachKind{
-    {{2, 5, 19, 1}, {9, 2, 2, 3}, {3, 3, 35, 37}, {18, 1, 2, 21}, {1, 15, 21, 261}, {1, 2, 1, 4400}}};
+constexpr std::array<Shape, 6> kOneOfEachKind{{{2, 5, 19, 1},
+                                               {9, 2, 2, 3},
+                                               {3, 3, 35, 37},
+                                               {18, 1, 2, 21},
+                                               {1, 15, 21, 261},
+                                               {1, 2, 1, 4400}}};
 
 template <class Prepare>
 void check_each_kind(DType dtype, const Prepare& prepare) {
@@ -161,8 +171,11 @@ TEST_P(Kernels, NanAndInfinityStayInTheirRowAndColumn) {
 
 TEST_P(Kernels, SubnormalsUnderflowAndOverflow) {
   const int limit = dtype == DType::f64 ? 1022 : dtype == DType::f16 ? 14 : 126;
-  const std::array<std::array<int, 2>, 5> exponents{
-      {{-limit, limit}, {2 - limit, 0}, {-limit / 2, 2 - limit / 2}, {2 - limit, 2 - limit}, {limit, 3}}};
+  const std::array<std::array<int, 2>, 5> exponents{{{-limit, limit},
+                                                     {2 - limit, 0},
+                                                     {-limit / 2, 2 - limit / 2},
+                                                     {2 - limit, 2 - limit},
+                                                     {limit, 3}}};
   for (const auto& exponent : exponents) {
     check_each_kind(dtype, [&](Tensor& a, Tensor& b) {
       a.randomize(random, std::ldexp(1, exponent[0]));

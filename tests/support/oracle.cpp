@@ -32,15 +32,20 @@ testing::AssertionResult same_memory(Tensor& actual, const Tensor& expected) {
   testing::AssertionResult elements = same_bits(actual, expected);
   if (!elements) return elements;
   // NaNs may differ in their payloads; nothing else may.
-  if (std::ranges::equal(actual.fill(0).bytes(), Tensor(expected.view()).fill(0).bytes())) return elements;
+  if (std::ranges::equal(actual.fill(0).bytes(), Tensor(expected.view()).fill(0).bytes()))
+    return elements;
   return testing::AssertionFailure() << "a gap between the elements of C was written";
 }
 
 }  // namespace
 
-cpu::Machine usual_machine(cpu::Isa isa, int threads) { return {isa, 48 << 10, 1 << 20, 32 << 20, threads}; }
+cpu::Machine usual_machine(cpu::Isa isa, int threads) {
+  return {isa, 48 << 10, 1 << 20, 32 << 20, threads};
+}
 
-cpu::Machine cramped_machine(cpu::Isa isa, int threads) { return {isa, 2 << 10, 16 << 10, 256 << 10, threads}; }
+cpu::Machine cramped_machine(cpu::Isa isa, int threads) {
+  return {isa, 2 << 10, 16 << 10, 256 << 10, threads};
+}
 
 std::vector<cpu::Isa> runnable_isas() {
   std::vector<cpu::Isa> isas;
@@ -58,14 +63,15 @@ testing::AssertionResult same_bits(const ConstView& actual, const ConstView& exp
     const double wanted = get(expected, index);
     if (!result || (std::isnan(got) && std::isnan(wanted))) return;
     if (std::bit_cast<std::uint64_t>(got) != std::bit_cast<std::uint64_t>(wanted)) {
-      result = testing::AssertionFailure() << "element " << to_string(index) << " is " << got << ", not " << wanted;
+      result = testing::AssertionFailure()
+               << "element " << to_string(index) << " is " << got << ", not " << wanted;
     }
   });
   return result;
 }
 
-testing::AssertionResult all_strategies_match(const ConstView& a, const ConstView& b, const Layout& c,
-                                              const Options& options) {
+testing::AssertionResult all_strategies_match(const ConstView& a, const ConstView& b,
+                                              const Layout& c, const Options& options) {
   const Problem problem(a, b, c, options);
   const Tensor expected(c);
   reference_matmul(a, b, expected, options);
@@ -74,8 +80,10 @@ testing::AssertionResult all_strategies_match(const ConstView& a, const ConstVie
                        options.addend ? address(options.addend->data) : nullptr,
                        options.bias ? address(options.bias->data) : nullptr};
   for (const cpu::Isa isa : runnable_isas()) {
-    if (isa == cpu::Isa::avx512_bf16 && a.dtype != DType::bf16) continue;  // It uses avx512's kernels.
-    for (const auto& machine : {usual_machine(isa, 1), cramped_machine(isa, std::max(options.threads, 1))}) {
+    if (isa == cpu::Isa::avx512_bf16 && a.dtype != DType::bf16)
+      continue;  // It uses avx512's kernels.
+    for (const auto& machine :
+         {usual_machine(isa, 1), cramped_machine(isa, std::max(options.threads, 1))}) {
       for (int strategy = 0; strategy < kStrategyCount; ++strategy) {
         const auto plan = plan_if_capable(problem, machine, static_cast<Strategy>(strategy));
         if (!plan) continue;
@@ -83,7 +91,8 @@ testing::AssertionResult all_strategies_match(const ConstView& a, const ConstVie
         cpu::execute(problem, *plan, data);
         testing::AssertionResult result = same_memory(actual, expected);
         if (!result) {
-          return result << "\n" << report::explain(problem, *plan) << "strides    " << to_string(a.strides)
+          return result << "\n"
+                        << report::explain(problem, *plan) << "strides    " << to_string(a.strides)
                         << ", " << to_string(b.strides) << ", " << to_string(c.strides);
         }
       }
@@ -92,8 +101,9 @@ testing::AssertionResult all_strategies_match(const ConstView& a, const ConstVie
   return testing::AssertionSuccess();
 }
 
-testing::AssertionResult all_strategies_match_on_random(const Layout& a, const Layout& b, const Layout& c,
-                                                        Random& random, const Options& options) {
+testing::AssertionResult all_strategies_match_on_random(const Layout& a, const Layout& b,
+                                                        const Layout& c, Random& random,
+                                                        const Options& options) {
   const auto flush = draw(random, 0, 3) == 0 ? Tensor::Flush::start : Tensor::Flush::end;
   Tensor a_values(a, flush);
   Tensor b_values(b, flush);

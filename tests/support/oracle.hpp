@@ -23,12 +23,13 @@ testing::AssertionResult same_bits(const ConstView& actual, const ConstView& exp
 
 /// C starts as NaN, and its gaps must stay untouched. `options.threads` is the machine's count; the
 /// planner's reluctance to use threads for small products is overridden.
-testing::AssertionResult all_strategies_match(const ConstView& a, const ConstView& b, const Layout& c,
-                                              const Options& options = {});
+testing::AssertionResult all_strategies_match(const ConstView& a, const ConstView& b,
+                                              const Layout& c, const Options& options = {});
 
 /// The same with random A and B.
-testing::AssertionResult all_strategies_match_on_random(const Layout& a, const Layout& b, const Layout& c,
-                                                        Random& random, const Options& options = {});
+testing::AssertionResult all_strategies_match_on_random(const Layout& a, const Layout& b,
+                                                        const Layout& c, Random& random,
+                                                        const Options& options = {});
 
 /// The message of the Error that `function` throws, or "no error".
 template <class Function>
@@ -48,8 +49,8 @@ class EachDType : public testing::TestWithParam<DType> {
   Random random{static_cast<std::uint64_t>(dtype) + 1};
 };
 
-#define BATCHMM_TEST_EACH_DTYPE(Suite)                         \
-  using Suite = EachDType;                                     \
+#define BATCHMM_TEST_EACH_DTYPE(Suite)                          \
+  using Suite = EachDType;                                      \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(kDTypes), \
                            [](const auto& test) { return std::string(name(test.param)); })
 

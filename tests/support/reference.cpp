@@ -33,7 +33,8 @@ Sum ordered_dot(const std::vector<Sum>& a, const std::vector<Sum>& b, bool odd_f
 }
 
 template <class T>
-[[gnu::noinline]] void multiply(const ConstView& a, const ConstView& b, const View& c, const Options& options) {
+[[gnu::noinline]] void multiply(const ConstView& a, const ConstView& b, const View& c,
+                                const Options& options) {
   using Sum = std::conditional_t<std::is_same_v<T, double>, double, float>;
   // The axes that each element of C is summed over, apart from K; the others have extent 1.
   Dims summed = product_shape(a.shape, b.shape);
@@ -53,13 +54,16 @@ template <class T>
       const std::int64_t a_offset = offset_of(a, in_a);
       const std::int64_t b_offset = offset_of(b, in_b);
       for (std::int64_t k = 0; k < a.shape.from_end(1); ++k) {
-        row.push_back(static_cast<Sum>(static_cast<const T*>(a.data)[a_offset + k * a.strides.from_end(1)]));
-        column.push_back(static_cast<Sum>(static_cast<const T*>(b.data)[b_offset + k * b.strides.from_end(2)]));
+        row.push_back(
+            static_cast<Sum>(static_cast<const T*>(a.data)[a_offset + k * a.strides.from_end(1)]));
+        column.push_back(
+            static_cast<Sum>(static_cast<const T*>(b.data)[b_offset + k * b.strides.from_end(2)]));
       }
     });
     Sum value = static_cast<Sum>(options.alpha) * ordered_dot(row, column, std::is_same_v<T, bf16>);
     if (options.addend && options.beta != 0) {
-      value = std::fma(static_cast<Sum>(options.beta), static_cast<Sum>(get(*options.addend, element)), value);
+      value = std::fma(static_cast<Sum>(options.beta),
+                       static_cast<Sum>(get(*options.addend, element)), value);
     }
     if (options.bias) value += static_cast<Sum>(get(*options.bias, element));
     set(c, element, value);
@@ -68,7 +72,8 @@ template <class T>
 
 }  // namespace
 
-void reference_matmul(const ConstView& a, const ConstView& b, const View& c, const Options& options) {
+void reference_matmul(const ConstView& a, const ConstView& b, const View& c,
+                      const Options& options) {
   const unsigned mode = _mm_getcsr();
   if (a.dtype == DType::bf16) _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
   visit(a.dtype, [&]<class T>(T) { multiply<T>(a, b, c, options); });

@@ -25,7 +25,8 @@ double get(const ConstView& view, const Dims& index) {
 }
 
 void set(const View& view, const Dims& index, double value) {
-  visit(view.dtype, [&]<class T>(T) { static_cast<T*>(view.data)[offset_of(view, index)] = T(value); });
+  visit(view.dtype,
+        [&]<class T>(T) { static_cast<T*>(view.data)[offset_of(view, index)] = T(value); });
 }
 
 Layout column_major(DType dtype, const Dims& shape) {
@@ -54,7 +55,8 @@ Tensor::Tensor(const Layout& layout, Flush flush) : view_(nullptr, layout) {
   std::int64_t before = 0;
   std::int64_t size = size_of(layout.dtype);
   for (int axis = 0; axis < layout.shape.size(); ++axis) {
-    const std::int64_t reach = (layout.shape[axis] - 1) * layout.strides[axis] * size_of(layout.dtype);
+    const std::int64_t reach =
+        (layout.shape[axis] - 1) * layout.strides[axis] * size_of(layout.dtype);
     before -= std::min<std::int64_t>(reach, 0);
     size += std::abs(reach);
   }

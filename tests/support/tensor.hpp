@@ -28,7 +28,8 @@ void for_each_index(const Dims& shape, const Function& function) {
   }
   for (int axis = 0; axis >= 0;) {
     function(index);
-    for (axis = shape.size() - 1; axis >= 0 && ++index[axis] == shape[axis]; --axis) index[axis] = 0;
+    for (axis = shape.size() - 1; axis >= 0 && ++index[axis] == shape[axis]; --axis)
+      index[axis] = 0;
   }
 }
 

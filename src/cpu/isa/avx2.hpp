@@ -31,7 +31,8 @@ inline F64 load_part(const double* from, const Mask& mask) {
   return _mm256_maskload_pd(from, mask.lanes);
 }
 inline U16 load_part(const std::uint16_t* from, const Mask& mask) {
-  const U16 pairs = as<U16>(_mm_maskload_epi32(reinterpret_cast<const int*>(from), whole_pairs(mask)));
+  const U16 pairs =
+      as<U16>(_mm_maskload_epi32(reinterpret_cast<const int*>(from), whole_pairs(mask)));
   if (mask.count % 2 == 0) return pairs;
   const auto last = static_cast<std::uint16_t>(mask.count - 1);
   return U16{0, 1, 2, 3, 4, 5, 6, 7} == last ? U16{} + from[last] : pairs;

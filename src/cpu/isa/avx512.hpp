@@ -64,7 +64,8 @@ inline F32 permute_halves(F32 window, U32 index) {
   return as<F32>(_mm512_maskz_permutexvar_epi16(~0U, as<__m512i>(index), as<__m512i>(window)));
 }
 inline F32 permute_halves(F32 low, F32 high, U32 index) {
-  return as<F32>(_mm512_permutex2var_epi16(as<__m512i>(low), as<__m512i>(index), as<__m512i>(high)));
+  return as<F32>(
+      _mm512_permutex2var_epi16(as<__m512i>(low), as<__m512i>(index), as<__m512i>(high)));
 }
 
 inline F32 make_pairs(U16 even, U16 odd) {

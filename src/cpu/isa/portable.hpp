@@ -17,7 +17,8 @@ Mask first_lanes(std::int64_t count) {
 }
 
 template <class Vector, class Function>
-[[gnu::noinline]] Vector from_lanes(Function lane, Mask count = sizeof(Vector) / sizeof(Vector{}[0])) {
+[[gnu::noinline]] Vector from_lanes(Function lane,
+                                    Mask count = sizeof(Vector) / sizeof(Vector{}[0])) {
   Vector result{};
   for (int i = 0; i < count; ++i) result[i] = lane(i);
   return result;

@@ -54,7 +54,8 @@ template <class F>
                                   : load_strided<Sums>(from, grid.column, lanes);
         };
         auto value = alpha * Sums::load(at(sums, batch, row, column), F::mask(lanes));
-        if (epilogue.addend.data) value = fma(beta, load(epilogue.addend, epilogue.addend_dtype), value);
+        if (epilogue.addend.data)
+          value = fma(beta, load(epilogue.addend, epilogue.addend_dtype), value);
         if (epilogue.bias.data) value += load(epilogue.bias, epilogue.bias_dtype);
         char* to = at(epilogue.c, batch, row, column);
         is_narrow(epilogue.c_dtype) ? store_strided<F>(to, epilogue.c.column, lanes, value)

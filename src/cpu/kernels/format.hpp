@@ -33,7 +33,9 @@ void write(char* to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
-inline std::uintptr_t address(const char* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+inline std::uintptr_t address(const char* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
 
 inline void prefetch(std::uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may hold an address out of bounds
@@ -61,9 +63,7 @@ struct Format {
 
   static Mask mask(std::int64_t lanes) { return first_lanes<Sum>(smaller(lanes, kLanes)); }
 
-  static std::int64_t words(std::int64_t depth) {
-    return word_count(depth, kPaired, kDot);
-  }
+  static std::int64_t words(std::int64_t depth) { return word_count(depth, kPaired, kDot); }
 
   // Subtracting zero keeps -0, which adding would lose; compilers make it a plain broadcast.
   static Vector broadcast(Sum value) { return value - Vector{}; }
@@ -74,15 +74,21 @@ struct Format {
   static Vector positive_zero(Vector sum) { return kNarrow && !kPaired ? sum : sum + Vector{}; }
 
   static Vector widen(StoredVector stored) {
-    if constexpr (kPaired) return as<F32>(zero_extend(stored) << 16);
-    else if constexpr (kNarrow) return widen_f16(stored);
-    else return stored;
+    if constexpr (kPaired)
+      return as<F32>(zero_extend(stored) << 16);
+    else if constexpr (kNarrow)
+      return widen_f16(stored);
+    else
+      return stored;
   }
 
   static StoredVector narrow(Vector value) {
-    if constexpr (kPaired) return narrow_bf16(value);
-    else if constexpr (kNarrow) return narrow_f16(value);
-    else return value;
+    if constexpr (kPaired)
+      return narrow_bf16(value);
+    else if constexpr (kNarrow)
+      return narrow_f16(value);
+    else
+      return value;
   }
 
   static StoredVector load_stored(const char* from) { return read<StoredVector>(from); }
@@ -95,8 +101,10 @@ struct Format {
     return widen(load_stored(from, mask...));
   }
   static Vector load_one(const char* from) {
-    if constexpr (kNarrow) return widen(StoredVector{} + read<Stored>(from));
-    else return broadcast(read<Sum>(from));
+    if constexpr (kNarrow)
+      return widen(StoredVector{} + read<Stored>(from));
+    else
+      return broadcast(read<Sum>(from));
   }
 
   static void store(char* to, Vector value) { write(to, narrow(value)); }
@@ -106,14 +114,18 @@ struct Format {
 
   /// One step of a sum, on words.
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
-    if constexpr (kDot) return dot_pairs(a, b, sum);
-    else return fma(a, b, sum);
+    if constexpr (kDot)
+      return dot_pairs(a, b, sum);
+    else
+      return fma(a, b, sum);
   }
 
   /// A word of A in every lane. Pairs move as integers, whatever float their bits spell.
   static Vector broadcast_word(const char* from) {
-    if constexpr (kDot) return as<F32>(U32{} + read<std::uint32_t>(from));
-    else return broadcast(read<Sum>(from));
+    if constexpr (kDot)
+      return as<F32>(U32{} + read<std::uint32_t>(from));
+    else
+      return broadcast(read<Sum>(from));
   }
   /// The pair that ends an odd K, whose second half may lie outside A.
   static Vector broadcast_half_word(const char* from) {
@@ -122,12 +134,16 @@ struct Format {
 
   /// Consecutive words of one line, from the next kVectorDepth elements or from `depth` of them.
   static Vector load_words(const char* from) {
-    if constexpr (kDot) return read<Vector>(from);
-    else return in_summation_order(load(from));
+    if constexpr (kDot)
+      return read<Vector>(from);
+    else
+      return in_summation_order(load(from));
   }
   static Vector load_words(const char* from, std::int64_t depth) {
-    if constexpr (kDot) return load_pairs(reinterpret_cast<const Stored*>(from), depth);
-    else return in_summation_order(load(from, mask(depth)));
+    if constexpr (kDot)
+      return load_pairs(reinterpret_cast<const Stored*>(from), depth);
+    else
+      return in_summation_order(load(from, mask(depth)));
   }
 
  private:

@@ -54,7 +54,8 @@ inline constexpr int kMergeWindowKinds = sizeof kMergeWindows / sizeof kMergeWin
 inline constexpr int kWordsPerPrefetch = 2;
 
 /// bf16 is summed in pairs, so an odd depth gains a zero; with the dot product a pair is one word.
-[[gnu::always_inline]] constexpr std::int64_t word_count(std::int64_t depth, bool paired, bool dot) {
+[[gnu::always_inline]] constexpr std::int64_t word_count(std::int64_t depth, bool paired,
+                                                         bool dot) {
   return dot ? (depth + 1) >> 1 : paired ? (depth + 1) & ~1 : depth;
 }
 

@@ -31,12 +31,13 @@ struct Epilogue {
 
 /// Where a kernel puts its sums.
 struct Destination {
-  Grid grid;  ///< Contiguous along its rows.
+  Grid grid;    ///< Contiguous along its rows.
   bool narrow;  ///< Round them to the inputs' 16-bit type.
 };
 
 /// Walks through runs of memory a few bytes at a time, so that a kernel can spread the prefetching
-/// of what comes next over its arithmetic. Addresses are integers because they may be out of bounds.
+/// of what comes next over its arithmetic. Addresses are integers because they may be out of
+/// bounds.
 struct PrefetchCursor {
   std::uintptr_t at, run_end;
   std::int64_t step, run_bytes, run_stride;

@@ -26,8 +26,10 @@ template <class F>
       // Each vector of lanes is fetched while the one before it is read; in the order of its
       // addresses, if it has no gaps.
       const bool dense = step == dots.depth * F::kBytes;
-      const std::uintptr_t next = address(first) + ahead + (dense ? (lanes - 1) * k * F::kBytes : 0);
-      load_transposed<F>(words, {first, step, lanes}, {next, dense ? F::kVectorDepth * F::kBytes : step}, depth...);
+      const std::uintptr_t next =
+          address(first) + ahead + (dense ? (lanes - 1) * k * F::kBytes : 0);
+      load_transposed<F>(words, {first, step, lanes},
+                         {next, dense ? F::kVectorDepth * F::kBytes : step}, depth...);
     };
     Vector b[kMaxDotSide][F::kLanes];
     for (int column = 0; column < columns; ++column) {
@@ -46,7 +48,8 @@ template <class F>
           BATCHMM_UNROLL
           for (int i = 0; i < F::kLanes; ++i) {
             BATCHMM_UNROLL
-            for (int c = 0; c < Count; ++c) chains[c] = F::multiply_add(a[i], b[column + c][i], chains[c]);
+            for (int c = 0; c < Count; ++c)
+              chains[c] = F::multiply_add(a[i], b[column + c][i], chains[c]);
           }
           BATCHMM_UNROLL
           for (int c = 0; c < Count; ++c) sums[row][column + c] = chains[c];

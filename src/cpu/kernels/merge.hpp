@@ -17,16 +17,19 @@ class Window {
     // Windows are read in rising order, too densely for the hardware to prefetch far enough ahead.
     constexpr int kAheadBytes = 2048;
     prefetch(address(from) + kAheadBytes);
-    if (Vectors * F::kVectorDepth * F::kBytes > kCacheLine) prefetch(address(from) + kAheadBytes + kCacheLine);
+    if (Vectors * F::kVectorDepth * F::kBytes > kCacheLine)
+      prefetch(address(from) + kAheadBytes + kCacheLine);
     low_ = load(from, low_mask_);
     if (Vectors == 2) high_ = load(from + F::kVectorDepth * F::kBytes, high_mask_);
   }
 
   typename F::Vector pick(U32 index) const {
     if constexpr (F::kDot) {
-      return as<typename F::Vector>(Vectors == 1 ? permute_halves(as<F32>(low_), index) : permute_halves(low_, high_, index));
+      return as<typename F::Vector>(Vectors == 1 ? permute_halves(as<F32>(low_), index)
+                                                 : permute_halves(low_, high_, index));
     } else {
-      return as<typename F::Vector>(Vectors == 1 ? permute(low_, index) : permute(low_, high_, index));
+      return as<typename F::Vector>(Vectors == 1 ? permute(low_, index)
+                                                 : permute(low_, high_, index));
     }
   }
 
@@ -42,14 +45,18 @@ class Window {
  private:
   static auto mask(std::int64_t elements) {
     const std::int64_t count = elements < 0 ? 0 : smaller(elements, F::kVectorDepth);
-    if constexpr (F::kDot) return count;
-    else return F::mask(count);
+    if constexpr (F::kDot)
+      return count;
+    else
+      return F::mask(count);
   }
   using Part = decltype(mask(0));
 
   static F32 load(const char* from, const Part& part) {
-    if constexpr (F::kDot) return F::load_words(from, part);
-    else return as<F32>(F::load(from, part));
+    if constexpr (F::kDot)
+      return F::load_words(from, part);
+    else
+      return as<F32>(F::load(from, part));
   }
 
   Part low_mask_, high_mask_;
@@ -128,7 +135,8 @@ void merge_as(const Product& product, const MergeTables& tables) {
   if (BDepth >= Depth && full_vectors == 0) {
     for (std::int64_t batch = 0; batch < batches; batch += matrices) multiply_group(batch, 0);
   } else {
-    for (std::int64_t batch = 0; batch < batches; batch += matrices) multiply_group(batch, full_vectors);
+    for (std::int64_t batch = 0; batch < batches; batch += matrices)
+      multiply_group(batch, full_vectors);
   }
 }
 

@@ -13,7 +13,8 @@ void for_each_strip_vector(const Packing& packing, std::int64_t batch, auto visi
   for (std::int64_t strip = 0; strip < packing.lines; strip += strip_lines) {
     char* to = at(packing.to, batch, 0, strip);
     const std::int64_t end = smaller(strip + strip_lines, packing.lines);
-    for (std::int64_t line = strip; line < end; line += F::kLanes, to += kUnit.bytes) visit(line, to);
+    for (std::int64_t line = strip; line < end; line += F::kLanes, to += kUnit.bytes)
+      visit(line, to);
   }
 }
 

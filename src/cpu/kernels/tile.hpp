@@ -51,9 +51,8 @@ struct Tile {
 
   void start(const Sweep& sweep, const TilePlace& place) {
     if (sweep.resume.data) {
-      visit<Sums>(sweep.resume, place, [](Vector& sum, char* from, auto... mask) {
-        sum = Sums::load(from, mask...);
-      });
+      visit<Sums>(sweep.resume, place,
+                  [](Vector& sum, char* from, auto... mask) { sum = Sums::load(from, mask...); });
     } else {
       for_each([](Vector& sum) { sum = Vector{}; });
     }
@@ -73,9 +72,8 @@ struct Tile {
 
   void emit(const Sweep& sweep, const TilePlace& place) {
     if (sweep.carry.data) {
-      visit<Sums>(sweep.carry, place, [](Vector& sum, char* from, auto... mask) {
-        sum += Sums::load(from, mask...);
-      });
+      visit<Sums>(sweep.carry, place,
+                  [](Vector& sum, char* from, auto... mask) { sum += Sums::load(from, mask...); });
     }
     for_each([](Vector& sum) { sum = F::positive_zero(sum); });
     if (F::kNarrow && sweep.out.narrow) return store<F>(sweep.out.grid, place);
@@ -83,7 +81,8 @@ struct Tile {
     alignas(kUnit.bytes) char spill[sizeof sums];
     const Grid spilled{spill, 0, sizeof sums[0], sizeof(typename F::Sum)};
     const bool direct = sweep.out.grid.data != nullptr;
-    store<Sums>(direct ? sweep.out.grid : spilled, direct ? place : TilePlace{0, 0, 0, place.last_lanes});
+    store<Sums>(direct ? sweep.out.grid : spilled,
+                direct ? place : TilePlace{0, 0, 0, place.last_lanes});
     if (!direct) {
       finish_tile<F>(*sweep.epilogue, place.batch, place.row, place.column, spilled,
                      {1, Rows, (Vectors - 1) * F::kLanes + place.last_lanes});
@@ -117,7 +116,8 @@ struct Tile {
 
   template <class As>
   void store(const Grid& grid, const TilePlace& place) {
-    visit<As>(grid, place, [](Vector& sum, char* to, auto... mask) { As::store(to, sum, mask...); });
+    visit<As>(grid, place,
+              [](Vector& sum, char* to, auto... mask) { As::store(to, sum, mask...); });
   }
 };
 

@@ -28,7 +28,9 @@ template <class F, int Rows, int Vectors>
       Prefetcher next_a(sweep.next_a);
       Prefetcher next_b(sweep.next_b);
       typename F::Vector row[Vectors];
-      const auto load = [&](int offset, auto... part) { return F::Sums::load(b + offset, part...); };
+      const auto load = [&](int offset, auto... part) {
+        return F::Sums::load(b + offset, part...);
+      };
       const auto step = [&] {
         load_row<kUnit.bytes>(row, mask, load);
         tile.step(a, row);
@@ -70,7 +72,8 @@ template <class F, int Rows, int Vectors>
         return F::load_stored(from + offset, part...);
       };
       const auto step_through = [&](const char* from) {
-        load_row<kVectorStep>(row, mask, [&](auto... where) { return F::widen(load(from, where...)); });
+        load_row<kVectorStep>(row, mask,
+                              [&](auto... where) { return F::widen(load(from, where...)); });
         tile.step(a, row);
       };
       constexpr int kRowsPerStep = F::kPaired ? 2 : 1;
@@ -92,8 +95,8 @@ template <class F, int Rows, int Vectors>
       }
       if constexpr (F::kDot) {
         if (depth == 1) {
-          load_row<kVectorStep>(row, mask,
-                                [&](auto... where) { return make_pairs(load(b, where...), U16{}); });
+          load_row<kVectorStep>(
+              row, mask, [&](auto... where) { return make_pairs(load(b, where...), U16{}); });
           tile.template step<true>(a, row);
         }
       } else if (F::kPaired && depth == 1) {
@@ -105,8 +108,8 @@ template <class F, int Rows, int Vectors>
   });
 }
 
-/// B is read once, from the caller's columns, and transposed in registers. Each element's sum is one
-/// chain of dependent steps, so the vectors of a strip take turns to keep the pipes busy.
+/// B is read once, from the caller's columns, and transposed in registers. Each element's sum is
+/// one chain of dependent steps, so the vectors of a strip take turns to keep the pipes busy.
 template <class F, int Rows>
 [[gnu::flatten]] void transposing_tile(Sweep& sweep, const TileRange& range) {
   using Vector = typename F::Vector;

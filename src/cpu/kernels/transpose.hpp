@@ -63,7 +63,8 @@ struct Ahead {
 
 /// Gives words[i] the i-th word of every line, from kVectorDepth elements or from `depth` of them.
 template <class F, bool Prefetch = true>
-void load_transposed(typename F::Vector (&words)[F::kLanes], Lines lines, Ahead ahead, auto... depth) {
+void load_transposed(typename F::Vector (&words)[F::kLanes], Lines lines, Ahead ahead,
+                     auto... depth) {
   const auto load = [&](auto has_line) {
     BATCHMM_UNROLL
     for (int i = 0; i < F::kLanes; ++i) {

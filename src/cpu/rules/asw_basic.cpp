@@ -21,8 +21,10 @@ Tiling tile(const Context& context) {
   const std::int64_t columns = std::min(context.n, streaming_lines(context, 1));
   set_blocks(context, tiling, 2 * streaming_lines(context, columns), columns);
   deal_to_threads(context, tiling);
-  // The window's rows of A stay in the shared cache while B's columns pass; they get a quarter of it.
-  const double block_bytes = static_cast<double>(tiling.m_block) * context.k * context.format.element_bytes;
+  // The window's rows of A stay in the shared cache while B's columns pass; they get a quarter of
+  // it.
+  const double block_bytes =
+      static_cast<double>(tiling.m_block) * context.k * context.format.element_bytes;
   tiling.window = static_cast<std::int64_t>(std::clamp<double>(
       context.machine.l3_bytes / 4.0 / (block_bytes + 1), 1, ceil_div(context.m, tiling.m_block)));
   // Threads share a window only if there are too few matrices to give each its own.

@@ -9,7 +9,8 @@ namespace batchmm::cpu {
 namespace {
 
 Tiling tile(const Context& context) {
-  const auto side = static_cast<std::int64_t>(std::sqrt(context.resident_budget() / context.format.word_bytes));
+  const auto side =
+      static_cast<std::int64_t>(std::sqrt(context.resident_budget() / context.format.word_bytes));
   Tiling tiling;
   set_blocks(context, tiling, side, side);
   deal_to_threads(context, tiling);

@@ -32,13 +32,16 @@ BlockCost block_cost(const Context& context, const Tiling& tiling) {
     columns = std::max<double>(columns, 2 * context.format.lanes);
     const bool keeps_a = tiling.a_feed == Feed::resident && m_blocks == 1;
     const bool keeps_b = tiling.b_feed == Feed::resident && n_blocks == 1;
-    return rows * (columns + shared_row_cost) + kFetchCost * ((keeps_a ? 0 : rows) + (keeps_b ? 0 : columns));
+    return rows * (columns + shared_row_cost) +
+           kFetchCost * ((keeps_a ? 0 : rows) + (keeps_b ? 0 : columns));
   };
-  const double average = cost(static_cast<double>(context.m) / m_blocks, static_cast<double>(context.n) / n_blocks);
+  const double average =
+      cost(static_cast<double>(context.m) / m_blocks, static_cast<double>(context.n) / n_blocks);
   const std::int64_t blocks = m_blocks * n_blocks;
   const std::int64_t longest = ceil_div(context.batches * blocks, context.threads);
   // Whole matrices have their smaller last blocks; a part of one may have none.
-  return {(longest - longest % blocks) * average + longest % blocks * cost(tiling.m_block, tiling.n_block),
+  return {(longest - longest % blocks) * average +
+              longest % blocks * cost(tiling.m_block, tiling.n_block),
           average * context.batches * blocks / context.threads};
 }
 
@@ -58,7 +61,8 @@ void search_block(const Context& context, Tiling& tiling) {
     const bool can_shorten = shorter.m_block < trial.m_block;
     const bool can_narrow = narrower.n_block < trial.n_block;
     if (!can_shorten && !can_narrow) return;
-    const bool shorten = !can_narrow || (can_shorten && block_cost(context, shorter).if_even <= block_cost(context, narrower).if_even);
+    const bool shorten = !can_narrow || (can_shorten && block_cost(context, shorter).if_even <=
+                                                            block_cost(context, narrower).if_even);
     trial = shorten ? shorter : narrower;
     cost = block_cost(context, trial);
     if (cost.longest_thread * kLeastGain < best) {
@@ -79,7 +83,8 @@ void stream_columns(const Context& context, Tiling& tiling) {
   const std::int64_t vector_bytes =
       format.lanes * std::clamp<std::int64_t>(context.k, 1, kSumBlock) * format.element_bytes;
   // Two vectors hide the latency of a multiply-add; more would only spread the reads.
-  tiling.strip_vectors = std::clamp<std::int64_t>(pass_bytes(context) / vector_bytes, 2, kMaxTileVectors);
+  tiling.strip_vectors =
+      std::clamp<std::int64_t>(pass_bytes(context) / vector_bytes, 2, kMaxTileVectors);
   tiling.m_block = even_block(context.m, kMaxStreamingRows, tile_rows(context, tiling));
   // With more than one chunk, each strip is finished first, so that its columns are read in order.
   const std::int64_t strip = tiling.strip_vectors * format.lanes;
@@ -94,23 +99,30 @@ void stream_rows(const Context& context, Tiling& tiling) {
   std::int64_t depth = (rows <= 2 ? 8 : rows <= 4 ? 16 : 32) * (format.dot ? 2 : 1);
   const std::int64_t stride = context.product.inner_k().stride[kB] * format.element_bytes;
   // Rows this far apart share their sets in L2, whose 16 ways must hold two passes.
-  if (stride != 0 && stride % (context.machine.l2_bytes / 16) == 0) depth = std::min<std::int64_t>(depth, 8);
+  if (stride != 0 && stride % (context.machine.l2_bytes / 16) == 0)
+    depth = std::min<std::int64_t>(depth, 8);
 
   // Long runs suit the memory system, so blocks are as wide as their parked sums allow.
   const std::int64_t columns =
-      context.k <= depth ? context.block_budget() / (depth * format.element_bytes)
-                         : context.machine.l1_bytes / 2 / (std::min<std::int64_t>(rows, 8) * format.word_bytes);
-  set_blocks(context, tiling, rows, std::min(columns, context.block_budget() / (rows * format.word_bytes)));
+      context.k <= depth
+          ? context.block_budget() / (depth * format.element_bytes)
+          : context.machine.l1_bytes / 2 / (std::min<std::int64_t>(rows, 8) * format.word_bytes);
+  set_blocks(context, tiling, rows,
+             std::min(columns, context.block_budget() / (rows * format.word_bytes)));
 
   // Matrices whose rows adjoin, as interleaved heads do, are read side by side.
   const Axis& batch = context.product.inner_batch();
-  if (batch.stride[kB] == context.n && context.k > 1 && context.k <= kSumSpan && context.m == rows) {
+  if (batch.stride[kB] == context.n && context.k > 1 && context.k <= kSumSpan &&
+      context.m == rows) {
     const std::int64_t width = round_up(context.n, format.lanes);
-    tiling.batch_block = std::clamp<std::int64_t>(std::min(columns / width, streaming_lines(context, width) / rows), 1, std::max<std::int64_t>(batch.extent, 1));
+    tiling.batch_block =
+        std::clamp<std::int64_t>(std::min(columns / width, streaming_lines(context, width) / rows),
+                                 1, std::max<std::int64_t>(batch.extent, 1));
   }
   const std::int64_t pass_columns = tiling.n_block * tiling.batch_block;
   // One strip is read in order anyway, and tall tiles are bound by arithmetic.
-  const std::int64_t budget = rows > 4 && tiling.n_block == context.n ? context.block_budget() : pass_bytes(context);
+  const std::int64_t budget =
+      rows > 4 && tiling.n_block == context.n ? context.block_budget() : pass_bytes(context);
   if (pass_columns > tiling.strip_vectors * format.lanes) {
     const std::uint64_t fitting = budget / (pass_columns * format.element_bytes);
     tiling.k_block = std::clamp<std::int64_t>(std::bit_floor(fitting), depth, kSumBlock);
@@ -134,7 +146,8 @@ std::int64_t best_strip_vectors(const Context& context, std::int64_t rows, std::
   double least = 0;
   for (int width = 1; width <= std::min<std::int64_t>(vectors, kMaxTileVectors); ++width) {
     const auto strips = static_cast<double>(ceil_div(vectors, width));
-    const auto row_tiles = static_cast<double>(ceil_div(rows, max_tile_rows(context.format.unit, width)));
+    const auto row_tiles =
+        static_cast<double>(ceil_div(rows, max_tile_rows(context.format.unit, width)));
     const double multiplies = static_cast<double>(rows) * vectors;
     const double loads = rows * strips + vectors * row_tiles;
     // Among widths that keep the multipliers equally busy, fewer loads win.
@@ -147,7 +160,8 @@ std::int64_t best_strip_vectors(const Context& context, std::int64_t rows, std::
   return best;
 }
 
-void set_blocks(const Context& context, Tiling& tiling, std::int64_t max_rows, std::int64_t max_columns) {
+void set_blocks(const Context& context, Tiling& tiling, std::int64_t max_rows,
+                std::int64_t max_columns) {
   tiling.strip_vectors =
       best_strip_vectors(context, std::min(context.m, max_rows), std::min(context.n, max_columns));
   tiling.m_block = even_block(context.m, max_rows, tile_rows(context, tiling));
@@ -165,18 +179,22 @@ void keep_resident(const Context& context, Tiling& tiling, Operand kept) {
     return set_blocks(context, tiling, streaming_lines(context, context.n), context.n);
   }
   if (tiling.a_feed == Feed::packed) tiling.a_feed = Feed::resident;
-  if (tiling.b_feed != Feed::packed && context.m <= context.streaming_rows()) return block_for_feed(context, tiling);
+  if (tiling.b_feed != Feed::packed && context.m <= context.streaming_rows())
+    return block_for_feed(context, tiling);
   std::int64_t columns = streaming_lines(context, context.m);
   // Columns that lie along K are as cheap to fetch a few at a time, and then are packed into L1.
   if (context.b.along_k) {
-    columns = std::min(columns, std::max(2 * context.format.lanes, 2 * pass_bytes(context) / std::max(context.chunk_line_bytes(), kCacheLine)));
+    columns = std::min(columns, std::max(2 * context.format.lanes,
+                                         2 * pass_bytes(context) /
+                                             std::max(context.chunk_line_bytes(), kCacheLine)));
   }
   set_blocks(context, tiling, context.m, columns);
 }
 
 void block_for_feed(const Context& context, Tiling& tiling) {
   if (tiling.b_feed == Feed::transposed) return stream_columns(context, tiling);
-  if (tiling.b_feed == Feed::streamed && (context.m <= context.streaming_rows() || !context.b_stays_in_cache())) {
+  if (tiling.b_feed == Feed::streamed &&
+      (context.m <= context.streaming_rows() || !context.b_stays_in_cache())) {
     return stream_rows(context, tiling);
   }
   const std::int64_t columns = std::min(context.n, streaming_lines(context, 1));
@@ -185,22 +203,28 @@ void block_for_feed(const Context& context, Tiling& tiling) {
 
 void deal_to_threads(const Context& context, Tiling& tiling) {
   if (context.threads > 1) search_block(context, tiling);
-  const std::int64_t blocks = ceil_div(context.m, tiling.m_block) * ceil_div(context.n, tiling.n_block);
+  const std::int64_t blocks =
+      ceil_div(context.m, tiling.m_block) * ceil_div(context.n, tiling.n_block);
   tiling.threads = std::min(context.threads, context.batches * blocks);
   // When a chunk of B overflows L1, one strip at a time stays there for all the rows of A.
   // That needs a few tiles of rows, and enough of K that storing C out of order is no burden.
   constexpr std::int64_t kRowTilesToRepay = 4;
   constexpr std::int64_t kDepthToRepay = 32;
-  tiling.strip_by_strip = tiling.nest == Nest::blocks && context.k >= kDepthToRepay && tiling.m_block > kRowTilesToRepay * tile_rows(context, tiling) &&
+  tiling.strip_by_strip = tiling.nest == Nest::blocks && context.k >= kDepthToRepay &&
+                          tiling.m_block > kRowTilesToRepay * tile_rows(context, tiling) &&
                           tiling.n_block * context.chunk_line_bytes() > context.machine.l1_bytes;
   if (blocks > 1) tiling.batch_block = 1;
   if (blocks > 1 || context.k > kSumSpan || tiling.batch_block > 1) return;
   // Matrices are grouped to spread the cost of a task, but only as far as two groups stay in L2,
   // since tiles of different shapes each make a pass over one while the next is prefetched.
-  const std::int64_t sums = context.m * round_up(context.n, tiling.nest == Nest::blocks ? context.format.lanes : 1) * context.format.word_bytes;
-  const std::int64_t inputs = tiling.nest == Nest::blocks ? context.word_bytes(kA) + context.word_bytes(kB) : 0;
-  tiling.batch_block = std::clamp<std::int64_t>(context.block_budget() / 2 / (inputs + sums), 1,
-                                                std::max<std::int64_t>(context.product.inner_batch().extent, 1));
+  const std::int64_t sums =
+      context.m * round_up(context.n, tiling.nest == Nest::blocks ? context.format.lanes : 1) *
+      context.format.word_bytes;
+  const std::int64_t inputs =
+      tiling.nest == Nest::blocks ? context.word_bytes(kA) + context.word_bytes(kB) : 0;
+  tiling.batch_block =
+      std::clamp<std::int64_t>(context.block_budget() / 2 / (inputs + sums), 1,
+                               std::max<std::int64_t>(context.product.inner_batch().extent, 1));
 }
 
 Tiling tile_by_output(const Context& context, Nest nest, std::int64_t row_granule) {

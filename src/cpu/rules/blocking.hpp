@@ -15,7 +15,8 @@ std::int64_t even_block(std::int64_t extent, std::int64_t limit, std::int64_t gr
 std::int64_t best_strip_vectors(const Context& context, std::int64_t rows, std::int64_t columns);
 
 /// Sets the strip width, and the largest blocks within the limits that keep register tiles whole.
-void set_blocks(const Context& context, Tiling& tiling, std::int64_t max_rows, std::int64_t max_columns);
+void set_blocks(const Context& context, Tiling& tiling, std::int64_t max_rows,
+                std::int64_t max_columns);
 
 /// How many lines of a streaming operand make a block, when the other has `other_lines`: its chunk,
 /// and the partial sums, each fit the block budget.

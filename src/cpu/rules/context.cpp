@@ -18,12 +18,13 @@ constexpr std::int64_t kMaxL2Bytes = 4 << 20;
 
 std::int64_t useful_threads(const Context& context) {
   const WordFormat& format = context.format;
-  const auto [batches, m, n, k] = std::array<double, 4>{
-      static_cast<double>(context.batches), static_cast<double>(context.m),
-      static_cast<double>(context.n), static_cast<double>(context.k)};
+  const auto [batches, m, n, k] =
+      std::array<double, 4>{static_cast<double>(context.batches), static_cast<double>(context.m),
+                            static_cast<double>(context.n), static_cast<double>(context.k)};
   const double two_pipes = 2.0 * format.lanes * (format.dot ? 2 : 1);
   const double arithmetic = m * std::max<double>(n, format.lanes / 2.0) * k / two_pipes;
-  const double memory = ((m + n) * k * format.element_bytes + m * n * format.word_bytes) / kBytesPerCycle;
+  const double memory =
+      ((m + n) * k * format.element_bytes + m * n * format.word_bytes) / kBytesPerCycle;
   const double threads = batches * std::max(arithmetic, memory) / kLeastCyclesPerThread;
   return static_cast<std::int64_t>(std::clamp<double>(threads, 1, context.machine.threads));
 }
@@ -62,14 +63,17 @@ std::int64_t Context::word_bytes(Operand operand) const {
   // Capped far above any cache, so that the product cannot overflow.
   constexpr std::int64_t kCap = std::int64_t{1} << 28;
   const std::int64_t lines = operand == kA ? m : round_up(n, format.lanes);
-  return std::min(lines, kCap) * std::clamp<std::int64_t>(format.words(k), 1, kCap) * format.word_bytes;
+  return std::min(lines, kCap) * std::clamp<std::int64_t>(format.words(k), 1, kCap) *
+         format.word_bytes;
 }
 
 std::int64_t Context::chunk_line_bytes() const {
   return format.words(std::clamp<std::int64_t>(k, 1, kSumBlock)) * format.word_bytes;
 }
 
-std::int64_t Context::resident_budget() const { return std::min(machine.l2_bytes, kMaxL2Bytes) / 2; }
+std::int64_t Context::resident_budget() const {
+  return std::min(machine.l2_bytes, kMaxL2Bytes) / 2;
+}
 
 std::int64_t Context::block_budget() const { return resident_budget() / 2; }
 
@@ -91,7 +95,8 @@ Feed Context::b_feed() const {
 Feed Context::uncopied_b_feed() const {
   if (b.along_k) return Feed::transposed;
   const bool reread_or_small = m >= kLeastRereadingRows || word_bytes(kB) <= machine.l1_bytes / 4;
-  return format.is_words(false) && b_stays_in_cache() && reread_or_small ? Feed::in_place : Feed::streamed;
+  return format.is_words(false) && b_stays_in_cache() && reread_or_small ? Feed::in_place
+                                                                         : Feed::streamed;
 }
 
 bool Context::b_stays_in_cache() const { return !b.along_k && chunk_stays_in_cache(*this, kB, n); }
@@ -113,7 +118,8 @@ Objection Context::too_big_to_keep(Operand operand) const {
   const std::int64_t lines = operand == kA ? m : n;
   const std::int64_t padded =
       std::min(round_up(lines, kCacheLine / format.word_bytes), kLimit) *
-      std::min(round_up(std::max<std::int64_t>(format.words(k), 1) * format.word_bytes, kCacheLine), kLimit);
+      std::min(round_up(std::max<std::int64_t>(format.words(k), 1) * format.word_bytes, kCacheLine),
+               kLimit);
   if (padded <= kLimit) return std::nullopt;
   return because(operand == kA ? "A, {}x{}, does not fit in {} bytes of scratch"
                                : "B, {}x{}, does not fit in {} bytes of scratch",

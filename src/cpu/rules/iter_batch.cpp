@@ -40,7 +40,8 @@ Tiling broadcast_tile(const Context& context) {
 }
 
 Objection basic_not_worthwhile(const Context& context) {
-  if (!context.b.is_direct()) return because("B has no unit stride, or its summed axes do not merge");
+  if (!context.b.is_direct())
+    return because("B has no unit stride, or its summed axes do not merge");
   if (context.b_feed() != Feed::packed) return std::nullopt;
   if (context.m <= context.streaming_rows()) {
     return because("K = {} is too short to transpose B in registers", context.k);
@@ -79,7 +80,8 @@ Tiling copying_tile(const Context& context) {
 
 const CpuRule kIterBatchBroadcast{Strategy::iter_batch_broadcast, broadcast_cannot_run,
                                   broadcast_not_worthwhile, broadcast_tile};
-const CpuRule kIterBatchBasic{Strategy::iter_batch_basic, no_objection, basic_not_worthwhile, basic_tile};
+const CpuRule kIterBatchBasic{Strategy::iter_batch_basic, no_objection, basic_not_worthwhile,
+                              basic_tile};
 const CpuRule kIterBatch{Strategy::iter_batch, no_objection, copying_not_worthwhile, copying_tile};
 
 }  // namespace batchmm::cpu

@@ -40,7 +40,8 @@ Objection cannot_permute(const Context& context) {
     if (axis->stride[kA] < 0 || axis->stride[kB] < 0) return because("a stride is negative");
   }
   if (!find_windows(context, 1, 1)) {
-    return because("a row of A, or two of B, spread over more than {} elements", 2 * context.format.vector_depth());
+    return because("a row of A, or two of B, spread over more than {} elements",
+                   2 * context.format.vector_depth());
   }
   return std::nullopt;
 }
@@ -52,7 +53,8 @@ std::int64_t rows_per_vector(const Context& context) {
 }
 
 std::int64_t matrices_per_vector(const Context& context) {
-  std::int64_t matrices = std::min(context.format.lanes / (context.m * context.n), context.product.inner_batch().extent);
+  std::int64_t matrices = std::min(context.format.lanes / (context.m * context.n),
+                                   context.product.inner_batch().extent);
   while (matrices > 1 && !find_windows(context, matrices, context.m)) --matrices;
   return std::max<std::int64_t>(matrices, 1);
 }
@@ -70,12 +72,14 @@ Objection not_worthwhile(const Context& context) {
       return because("a {}x{} output makes fair use of {} lanes", context.m, context.n, lanes);
     }
     const std::int64_t run = context.product.inner_batch().extent;
-    if (run <= context.n) return because("{} matrices fill no more lanes than N = {}", run, context.n);
+    if (run <= context.n)
+      return because("{} matrices fill no more lanes than N = {}", run, context.n);
     return std::nullopt;
   }
   // With one row in a vector the permutations gain nothing, unless they transpose B on the way
   // or there are too few steps to repay a register tile.
-  if (rows_per_vector(context) * matrices_per_vector(context) == 1 && !context.b.along_k && context.k > 2) {
+  if (rows_per_vector(context) * matrices_per_vector(context) == 1 && !context.b.along_k &&
+      context.k > 2) {
     return because("only one row of N = {} fits in {} lanes", context.n, lanes);
   }
   return std::nullopt;

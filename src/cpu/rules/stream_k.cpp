@@ -15,7 +15,8 @@ constexpr std::int64_t kLinesPerThread = 64;
 bool uses_lanes(const Context& context) {
   // A tile would fill at most half of its lanes; here at least a quarter have a block.
   const std::int64_t lanes = context.format.lanes;
-  return context.has_lane_dots() && 2 * context.n <= lanes && context.k >= std::max<std::int64_t>(2 * context.n, lanes / 4) * kSumBlock;
+  return context.has_lane_dots() && 2 * context.n <= lanes &&
+         context.k >= std::max<std::int64_t>(2 * context.n, lanes / 4) * kSumBlock;
 }
 
 Objection cannot_run(const Context& context) {
@@ -31,22 +32,26 @@ Objection cannot_run(const Context& context) {
 Objection not_worthwhile(const Context& context) {
   if (uses_lanes(context)) {
     if (context.k > kSumSpan || context.batches < context.format.lanes) return std::nullopt;
-    return because("a batch of {} fills {} lanes without splitting K", context.batches, context.format.lanes);
+    return because("a batch of {} fills {} lanes without splitting K", context.batches,
+                   context.format.lanes);
   }
   if (context.k <= kSumSpan) {
     return because("K = {} is within one summation span of {}", context.k, kSumSpan);
   }
   const std::int64_t threads = context.threads;
-  const std::int64_t longest_split = ceil_div(context.batches * ceil_div(context.k, kSumSpan), threads) * kSumSpan;
+  const std::int64_t longest_split =
+      ceil_div(context.batches * ceil_div(context.k, kSumSpan), threads) * kSumSpan;
   const std::int64_t longest_whole = ceil_div(context.batches, threads) * context.k;
   // Adding up the spans is serial, so the split must save at least a tenth.
   if (longest_split > longest_whole - longest_whole / 10) {
-    return because("splitting K does not share a batch of {} better among {} threads", context.batches, threads);
+    return because("splitting K does not share a batch of {} better among {} threads",
+                   context.batches, threads);
   }
   // With few spans a short last one leaves threads idle, and then narrower blocks of C do better.
   const bool uneven = longest_split / 5 * 4 > context.batches * context.k / threads;
   if (std::max(context.m, context.n) >= kLinesPerThread * threads / (uneven ? 2 : 1)) {
-    return because("the output, {}x{}, is enough to share among {} threads", context.m, context.n, threads);
+    return because("the output, {}x{}, is enough to share among {} threads", context.m, context.n,
+                   threads);
   }
   return std::nullopt;
 }

@@ -7,9 +7,17 @@ namespace batchmm::cpu {
 namespace {
 
 // From those that change the computation most to those that change it least.
-constexpr std::array kPriorityTable{
-    &kKZero,     &kToMul,     &kStreamK,   &kMergeBatch, &kIterBatchBroadcast, &kIterBatchBasic,
-    &kIterBatch, &kAFullLoad, &kBFullLoad, &kAswBasic,   &kBase};
+constexpr std::array kPriorityTable{&kKZero,
+                                    &kToMul,
+                                    &kStreamK,
+                                    &kMergeBatch,
+                                    &kIterBatchBroadcast,
+                                    &kIterBatchBasic,
+                                    &kIterBatch,
+                                    &kAFullLoad,
+                                    &kBFullLoad,
+                                    &kAswBasic,
+                                    &kBase};
 
 }  // namespace
 
@@ -17,7 +25,8 @@ Plan::Plan(const Problem& problem, const Machine& machine, std::optional<Strateg
     : machine(machine),
       format(machine.isa, problem.arithmetic.dtype[kA]),
       product(problem, format.lanes),
-      tiling(walk<Context, Tiling>(kPriorityTable, Context(product, machine, format), forced, choice)),
+      tiling(
+          walk<Context, Tiling>(kPriorityTable, Context(product, machine, format), forced, choice)),
       buffers(product, format, tiling) {}
 
 }  // namespace batchmm::cpu

@@ -36,7 +36,8 @@ Machine detect_machine() {
   }
 }
 
-// Version 2 has "max 100000" or "150000 100000" in one file; version 1 has two, and -1 for no limit.
+// Version 2 has "max 100000" or "150000 100000" in one file; version 1 has two, and -1 for no
+// limit.
 std::optional<std::int64_t> quota_of_group(const fs::path& group) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
@@ -72,7 +73,8 @@ std::optional<int> cgroup_cpu_quota(const fs::path& root) {
   std::string path;
   while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') &&
          std::getline(groups, path)) {
-    if (!controllers.empty() && concat(',', controllers, ',').find(",cpu,") == std::string::npos) continue;
+    if (!controllers.empty() && concat(',', controllers, ',').find(",cpu,") == std::string::npos)
+      continue;
     const fs::path mount = root / "sys/fs/cgroup" / (controllers.empty() ? "" : "cpu");
     // Any ancestor may set the limit, and a container sees its own group at the mount point.
     for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {

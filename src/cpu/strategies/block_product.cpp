@@ -39,7 +39,8 @@ void BlockProduct::run(const Task& task, const Task* next) {
   std::memset(total, 0, buffers.sums);
   std::memset(span, 0, buffers.sums);
   for (std::int64_t k = 0; k < depth; k += kSumSpan) {
-    sum_span(task, k, span, k + kSumSpan < depth ? chunk_at(&task, k + kSumSpan) : chunk_at(next, 0));
+    sum_span(task, k, span,
+             k + kSumSpan < depth ? chunk_at(&task, k + kSumSpan) : chunk_at(next, 0));
     job_.kernels.accumulate(total, span, 0, 1, buffers.sums / plan_.format.word_bytes);
   }
   job_.finish(task, sums_grid(total));
@@ -60,7 +61,8 @@ void BlockProduct::sum_span(const Task& task, std::int64_t k, char* sums, const 
     const Chunk chunk = chunk_at(&task, k);
     k += chunk.depth;
     const Chunk following = k == span_end ? next : chunk_at(&task, k);
-    const std::int64_t turns = tiles * plan_.format.words(chunk.depth) / (streams_b ? 1 : kWordsPerPrefetch);
+    const std::int64_t turns =
+        tiles * plan_.format.words(chunk.depth) / (streams_b ? 1 : kWordsPerPrefetch);
     Sweep sweep{
         .a = transposed(a_.fetch(chunk, strips_)),
         .b = b_.fetch(chunk, strips_),
@@ -91,7 +93,8 @@ void BlockProduct::stream_columns(Sweep& sweep) const {
   if (sweep.b_dense) {
     sweep.b_ahead = std::max(strip_columns * column_bytes, kDenseAheadBytes);
   } else {
-    sweep.b_ahead = plan_.product.depth > kSumBlock ? kColumnAheadBytes : strip_columns * sweep.b.column;
+    sweep.b_ahead =
+        plan_.product.depth > kSumBlock ? kColumnAheadBytes : strip_columns * sweep.b.column;
   }
   sweep_tiles(sweep);
 }
@@ -108,7 +111,8 @@ void BlockProduct::stream_rows(Sweep& sweep, std::int64_t next_chunk_distance) c
   const auto aim = [&](std::int64_t next_pass_distance) {
     const auto first = reinterpret_cast<std::uintptr_t>(sweep.b.data);
     if (sweep.b.row == run_bytes) {
-      const std::int64_t ahead = std::max(read_in_order ? 0 : sweep.depth * run_bytes, kDenseAheadBytes);
+      const std::int64_t ahead =
+          std::max(read_in_order ? 0 : sweep.depth * run_bytes, kDenseAheadBytes);
       sweep.next_b = {first + ahead, kEndlessRun, step, 0, 0};
     } else {
       const std::uintptr_t next = first + next_pass_distance;
@@ -143,9 +147,10 @@ void BlockProduct::cut_into_tiles(const Extents& extents) {
   columns_ = extents.columns;
   const WordFormat& format = plan_.format;
   strips_ = EvenSplit(ceil_div(columns_, format.lanes), plan_.tiling.strip_vectors);
-  row_tiles_ = EvenSplit(rows_, plan_.tiling.b_feed == Feed::transposed
-                                    ? max_transposing_rows(format.unit)
-                                    : max_tile_rows(format.unit, static_cast<int>(strips_.kinds[0].size)));
+  row_tiles_ =
+      EvenSplit(rows_, plan_.tiling.b_feed == Feed::transposed
+                           ? max_transposing_rows(format.unit)
+                           : max_tile_rows(format.unit, static_cast<int>(strips_.kinds[0].size)));
 }
 
 void BlockProduct::sweep_tiles(Sweep& sweep) const {
@@ -165,7 +170,8 @@ void BlockProduct::sweep_tiles(Sweep& sweep) const {
       const auto last_lanes = static_cast<int>(std::min(format.lanes, columns_ - last_vector));
       for (const EvenSplit::Kind& rows : row_tiles_.kinds) {
         if (rows.pieces == 0) continue;
-        by_rows[rows.size - 1](sweep, {rows.first, rows.pieces, first, at_once, static_cast<int>(strips.size), last_lanes});
+        by_rows[rows.size - 1](sweep, {rows.first, rows.pieces, first, at_once,
+                                       static_cast<int>(strips.size), last_lanes});
       }
     }
   }

@@ -75,7 +75,8 @@ void Feeder::pack(const Chunk& chunk, const Grid& to, const EvenSplit& strips) c
   for (const EvenSplit::Kind& kind : strips.kinds) {
     if (kind.pieces == 0) continue;
     const std::int64_t first = kind.first * format_.lanes;
-    Packing packing{from, to, matrices, std::min(kind.pieces * kind.size * format_.lanes, lines - first),
+    Packing packing{from,        to,
+                    matrices,    std::min(kind.pieces * kind.size * format_.lanes, lines - first),
                     chunk.depth, kind.size};
     packing.from.data += first * from.column;
     packing.to.data += first * to.column;

@@ -70,8 +70,14 @@ Destination Job::direct_output(const Task& task) const {
 
 Epilogue Job::epilogue(const Task& task) const {
   const Arithmetic& arithmetic = plan.product.arithmetic;
-  return {grid(task, kC),          grid(task, kAddend),       grid(task, kBias), arithmetic.dtype[kC],
-          arithmetic.dtype[kAddend], arithmetic.dtype[kBias], arithmetic.alpha,  arithmetic.beta};
+  return {grid(task, kC),
+          grid(task, kAddend),
+          grid(task, kBias),
+          arithmetic.dtype[kC],
+          arithmetic.dtype[kAddend],
+          arithmetic.dtype[kBias],
+          arithmetic.alpha,
+          arithmetic.beta};
 }
 
 void Job::finish(const Task& task, Grid sums) const {
@@ -79,7 +85,9 @@ void Job::finish(const Task& task, Grid sums) const {
   Extents extents = task.extents;
   // Short rows that follow one another in every operand become one long row, which fills vectors.
   const auto join = [&](std::int64_t Extents::*count, std::int64_t Grid::*outer) {
-    const auto continues = [&](const Grid& grid) { return grid.*outer == extents.columns * grid.column; };
+    const auto continues = [&](const Grid& grid) {
+      return grid.*outer == extents.columns * grid.column;
+    };
     if (extents.*count == 1) return true;
     if (!continues(sums)) return false;
     if (extents.columns == 1) {
@@ -109,7 +117,8 @@ Task TaskQueue::pop() {
   const std::int64_t blocks = m_blocks_ * n_blocks_;
   if (blocks == 1 && !tiling.interleave) {
     const std::int64_t run = product.inner_batch().extent;
-    const std::int64_t batches = std::min({tiling.batch_block, run - unit % run, units_.end - unit});
+    const std::int64_t batches =
+        std::min({tiling.batch_block, run - unit % run, units_.end - unit});
     units_.begin += batches;
     return job_.task(unit, 0, 0, {batches, product.m.extent, product.n.extent});
   }

@@ -22,8 +22,8 @@ void run_in_vectors(const Job& job, LaneDots dots) {
 // The dot products of one block of K, whose sums go to their place in `block_sums`.
 LaneDots block_dots(const Product& product, std::int64_t block, char* block_sums) {
   const std::int64_t k = block * kSumBlock;
-  LaneDots dots{product.a, product.b, product.extents, std::min(kSumBlock, product.depth - k), 0, 0,
-                product.out.grid};
+  LaneDots dots{product.a, product.b, product.extents, std::min(kSumBlock, product.depth - k),
+                0,         0,         product.out.grid};
   dots.a.data += k * product.a.column;
   dots.b.data += k * product.b.row;
   dots.sums.data = block_sums + block * product.extents.batches * dots.sums.batch;
@@ -55,7 +55,8 @@ void sum_with_blocks_in_lanes(const Job& job, const Product& product, char* bloc
     dots.a.batch = dots.b.batch = kSumBlock * job.plan.format.element_bytes;
     run_in_vectors(job, dots);
   }
-  if (product.depth % kSumBlock != 0) job.kernels.lane_dots(block_dots(product, whole_blocks, block_sums));
+  if (product.depth % kSumBlock != 0)
+    job.kernels.lane_dots(block_dots(product, whole_blocks, block_sums));
   add_blocks(job, product, block_sums);
 }
 

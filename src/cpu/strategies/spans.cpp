@@ -58,7 +58,8 @@ class SpanRounds {
       if (done == 0) std::memset(total, 0, buffers_.sums);
       job_.kernels.accumulate(total, slot(scratch, unit - units.begin), buffers_.sums, count,
                               buffers_.sums / sum_bytes);
-      if (done + count == spans_) job_.finish(span(unit).task, {total, 0, buffers_.sums_row, sum_bytes});
+      if (done + count == spans_)
+        job_.finish(span(unit).task, {total, 0, buffers_.sums_row, sum_bytes});
       unit += count;
     }
   }
@@ -80,7 +81,8 @@ void run_spans(const Job& job) {
       const Span next = last ? span : rounds.span(unit + 1);
       char* sums = rounds.slot(scratch, unit - units.begin);
       std::memset(sums, 0, job.plan.buffers.sums);  // For the padding, which tiles do not write.
-      product.sum_span(span.task, span.k, sums, product.chunk_at(last ? nullptr : &next.task, next.k));
+      product.sum_span(span.task, span.k, sums,
+                       product.chunk_at(last ? nullptr : &next.task, next.k));
     }
   });
 }
@@ -90,11 +92,12 @@ void run_span_lanes(const Job& job) {
   rounds.run([&](const Range& units, char* scratch) {
     for (std::int64_t unit = units.begin; unit < units.end; ++unit) {
       const auto [task, k] = rounds.span(unit);
-      Product product{job.grid(task, kA),
-                      job.grid(task, kB),
-                      {job.dense_sums(rounds.slot(scratch, unit - units.begin), task.extents), false},
-                      task.extents,
-                      std::min(kSumSpan, job.plan.product.depth - k)};
+      Product product{
+          job.grid(task, kA),
+          job.grid(task, kB),
+          {job.dense_sums(rounds.slot(scratch, unit - units.begin), task.extents), false},
+          task.extents,
+          std::min(kSumSpan, job.plan.product.depth - k)};
       product.a.data += k * product.a.column;
       product.b.data += k * product.b.row;
       sum_with_blocks_in_lanes(job, product, scratch + job.plan.buffers.block_sums_at);

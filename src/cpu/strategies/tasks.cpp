@@ -21,8 +21,9 @@ template <class Kernel>
 void multiply_task(const Job& job, const Task& task, char* scratch, const Destination& direct,
                    const Kernel& kernel) {
   const Grid sums = job.dense_sums(scratch + job.plan.buffers.span_sums_at, task.extents);
-  kernel(Product{job.grid(task, kA), job.grid(task, kB), direct.grid.data ? direct : Destination{sums, false},
-                 task.extents, job.plan.product.depth});
+  kernel(Product{job.grid(task, kA), job.grid(task, kB),
+                 direct.grid.data ? direct : Destination{sums, false}, task.extents,
+                 job.plan.product.depth});
   if (!direct.grid.data) job.finish(task, sums);
 }
 
@@ -49,9 +50,9 @@ void run_merged(const Job& job) {
   const Canonical& product = job.plan.product;
   const MergeTables tables = make_merge_tables(product, job.plan.format, job.plan.tiling);
   const MergeKernel kernel = job.kernels.merge[product.depth - 1][job.plan.tiling.merge_windows];
-  const bool dense_output =
-      (tables.rows == 1 || product.m.stride[kC] == product.n.extent) &&
-      (tables.matrices == 1 || product.inner_batch().stride[kC] == product.m.extent * product.n.extent);
+  const bool dense_output = (tables.rows == 1 || product.m.stride[kC] == product.n.extent) &&
+                            (tables.matrices == 1 || product.inner_batch().stride[kC] ==
+                                                         product.m.extent * product.n.extent);
   for_each_task(job, [&](const Task& task, char* scratch) {
     const Destination direct = dense_output ? job.direct_output(task) : Destination{};
     multiply_task(job, task, scratch, direct, [&](Product part) {

@@ -1,0 +1,110 @@
+/* The C API, from C, through the library as it is installed. */
+#include <stdio.h>
+#include <string.h>
+
+#include "batchmm/batchmm.h"
+
+static int failures = 0;
+
+static void check(int holds, const char* condition, int line) {
+  if (holds) return;
+  printf("line %d: %s (last error: %s)\n", line, condition, batchmm_last_error());
+  ++failures;
+}
+
+#define CHECK(condition) check((condition), #condition, __LINE__)
+#define CHECK_FAILS(call, status, text) \
+  CHECK((call) == (status) && strstr(batchmm_last_error(), text) != NULL)
+
+static const float kA[] = {1, 2, 3, 4, 5, 6, 7, 8};
+static const float kB[] = {1, 10, 100, 1000};
+static const int64_t kBatched[] = {2, 2, 2};
+
+static batchmm_tensor tensor(const float* data, int rank) {
+  const batchmm_tensor result = {data, BATCHMM_F32, rank, kBatched, NULL, 0};
+  return result;
+}
+
+static void multiplies(void) {
+  float out[8] = {0};
+  const batchmm_tensor a = tensor(kA, 3);
+  batchmm_tensor b = tensor(kB, 2);
+  const batchmm_tensor c = tensor(out, 3);
+  CHECK(batchmm_matmul(&a, &b, &c, NULL) == BATCHMM_OK && out[0] == 201 && out[7] == 8070);
+
+  b.stored_transposed = 1;
+  CHECK(batchmm_matmul(&a, &b, &c, NULL) == BATCHMM_OK && out[0] == 21 && out[7] == 8700);
+
+  const int64_t reversed[] = {-2, -1};
+  b = tensor(kB + 3, 2);
+  b.strides = reversed;
+  CHECK(batchmm_matmul(&a, &b, &c, NULL) == BATCHMM_OK && out[0] == 1020 && out[7] == 708);
+}
+
+static void runs_a_plan_many_times(void) {
+  float out[4] = {0};
+  const batchmm_tensor a = tensor(NULL, 3);
+  const batchmm_tensor square = tensor(NULL, 2);
+  const batchmm_tensor bias = tensor(NULL, 1);
+  batchmm_options options = batchmm_default_options();
+  options.alpha = 2;
+  options.beta = 3;
+  options.addend = &square;
+  options.bias = &bias;
+  options.sum_batch = 1;
+  options.strategy = "base";
+  batchmm_plan* plan = NULL;
+  CHECK(batchmm_plan_create(&a, &square, &square, &options, &plan) == BATCHMM_OK);
+  CHECK(strcmp(batchmm_plan_strategy(plan), "base") == 0);
+  CHECK(strstr(batchmm_plan_explain(plan), "batch summed") != NULL);
+  CHECK(batchmm_plan_run(plan, kA, kB, out, out, kB) == BATCHMM_OK && out[0] == 1613);
+  CHECK(batchmm_plan_run(plan, kA, kB, out, out, kB) == BATCHMM_OK && out[0] == 4 * 1613);
+  CHECK_FAILS(batchmm_plan_run(plan, NULL, kB, out, out, kB), BATCHMM_INVALID_ARGUMENT,
+              "A has elements");
+  CHECK(out[0] == 4 * 1613);
+  batchmm_plan_destroy(plan);
+}
+
+static void refuses_bad_input(void) {
+  float out[4] = {0};
+  const batchmm_tensor a = tensor(kA, 2);
+  const batchmm_tensor c = tensor(out, 2);
+  CHECK_FAILS(batchmm_matmul(&a, NULL, &c, NULL), BATCHMM_INVALID_ARGUMENT, "B is null");
+  batchmm_tensor b = tensor(kB, 33);
+  CHECK_FAILS(batchmm_matmul(&a, &b, &c, NULL), BATCHMM_INVALID_ARGUMENT, "B has rank 33");
+  b = a;
+  b.dtype = 9;
+  CHECK_FAILS(batchmm_matmul(&a, &b, &c, NULL), BATCHMM_INVALID_ARGUMENT,
+              "B has the unknown dtype 9");
+  b = a;
+  b.shape = NULL;
+  CHECK_FAILS(batchmm_matmul(&a, &b, &c, NULL), BATCHMM_INVALID_ARGUMENT, "B's shape is null");
+
+  batchmm_options options = batchmm_default_options();
+  options.strategy = "to_mul";
+  batchmm_plan* plan = (batchmm_plan*)out;
+  CHECK_FAILS(batchmm_plan_create(&a, &a, &c, &options, &plan), BATCHMM_UNSUPPORTED,
+              "K is 2, not 1");
+  CHECK(plan == NULL && batchmm_plan_strategy(plan) == NULL && batchmm_plan_explain(plan) == NULL);
+  CHECK_FAILS(batchmm_plan_run(plan, kA, kB, out, NULL, NULL), BATCHMM_INVALID_ARGUMENT,
+              "plan is null");
+  CHECK_FAILS(batchmm_plan_create(&a, &a, &c, NULL, NULL), BATCHMM_INVALID_ARGUMENT,
+              "plan is null");
+  batchmm_plan_destroy(plan);
+  CHECK(out[0] == 0);
+}
+
+static void sets_threads(void) {
+  CHECK(batchmm_set_num_threads(3) == BATCHMM_OK && batchmm_num_threads() == 3);
+  CHECK_FAILS(batchmm_set_num_threads(-1), BATCHMM_INVALID_ARGUMENT, "threads is -1");
+}
+
+int main(void) {
+  CHECK(strcmp(batchmm_last_error(), "") == 0);
+  CHECK(strcmp(batchmm_version(), EXPECTED_VERSION) == 0);
+  multiplies();
+  runs_a_plan_many_times();
+  refuses_bad_input();
+  sets_threads();
+  return failures != 0;
+}

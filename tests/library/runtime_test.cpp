@@ -1,0 +1,154 @@
+// Threads, forks, quotas and memory.
+#include <gmock/gmock.h>
+#include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "cpu/runtime/host.hpp"
+#include "cpu/runtime/memory.hpp"
+#include "support/oracle.hpp"
+#include "support/reference.hpp"
+
+namespace batchmm::test {
+namespace {
+
+// A product that is planned for two threads, and its answer.
+class Shared {
+ public:
+  Shared(std::int64_t side, std::int64_t k)
+      : a_(Layout(DType::bf16, {side, k})),
+        b_(column_major(DType::bf16, {k, side})),
+        expected_(Layout(DType::f32, {side, side})),
+        plan_(a_.view(), b_.view(), expected_.view(), {.threads = 2}) {
+    Random random(1);
+    a_.randomize(random);
+    reference_matmul(a_, b_.randomize(random), expected_, {});
+    EXPECT_EQ(plan_.threads(), 2);
+  }
+
+  [[nodiscard]] bool runs_right() const {
+    const Tensor prepared(expected_.view());
+    const Tensor one_off(expected_.view());
+    plan_.run(a_.view().data, b_.view().data, prepared.view().data);
+    matmul(a_, b_, one_off, {.threads = 2});
+    return same_bits(prepared, expected_) && same_bits(one_off, expected_);
+  }
+
+ private:
+  Tensor a_, b_, expected_;
+  Plan plan_;
+};
+
+class Callers : public testing::Test {
+ protected:
+  [[nodiscard]] bool run_right() const { return blocks_.runs_right() && spans_.runs_right(); }
+
+ private:
+  Shared blocks_{100, 300};
+  Shared spans_{10, 32768};
+};
+
+TEST_F(Callers, ManyAtOnceShareAPlan) {
+  std::atomic<int> right = 0;
+  {
+    std::vector<std::jthread> callers(8);
+    for (std::jthread& caller : callers) {
+      caller = std::jthread([&] {
+        for (int call = 0; call < 10; ++call) right += run_right() ? 1 : 0;
+      });
+    }
+  }
+  EXPECT_EQ(right, 80);
+}
+
+TEST_F(Callers, InsideAParallelRegion) {
+  int right = 0;
+#pragma omp parallel for num_threads(3) reduction(+ : right)
+  for (int call = 0; call < 6; ++call) right += run_right() ? 1 : 0;
+  EXPECT_EQ(right, 6);
+}
+
+TEST_F(Callers, InAChildAfterFork) {
+  ASSERT_TRUE(run_right());
+  const pid_t child = fork();
+  ASSERT_GE(child, 0);
+  if (child == 0) {
+    alarm(60);  // Turns a hang into a failure.
+    _exit(run_right() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(Threads, TheDefaultCanBeSetAndRestored) {
+  const int usual = num_threads();
+  const Layout big(DType::f32, {999, 999});
+  set_num_threads(5);
+  EXPECT_EQ(Plan(big, big, big).threads(), 5);
+  EXPECT_EQ(Plan(big, big, big, {.threads = 3}).threads(), 3);
+  set_num_threads(0);
+  EXPECT_EQ(num_threads(), usual);
+}
+
+std::optional<int> quota_with(std::initializer_list<std::pair<const char*, const char*>> files) {
+  const std::filesystem::path root =
+      testing::TempDir() + "batchmm-cgroup-" + std::to_string(getpid());
+  for (const auto& [name, text] : files) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text;
+  }
+  const std::optional<int> quota = cpu::cgroup_cpu_quota(root);
+  std::filesystem::remove_all(root);
+  return quota;
+}
+
+TEST(Threads, CgroupQuota) {
+  EXPECT_EQ(quota_with({}), std::nullopt);
+  EXPECT_EQ(quota_with({{"proc/self/cgroup", "0::/\n"}, {"sys/fs/cgroup/cpu.max", "max 100000\n"}}),
+            std::nullopt);
+  EXPECT_EQ(
+      quota_with({{"proc/self/cgroup", "0::/\n"}, {"sys/fs/cgroup/cpu.max", "150000 100000\n"}}),
+      2);
+  EXPECT_EQ(quota_with({{"proc/self/cgroup", "0::/pod/app\n"},
+                        {"sys/fs/cgroup/pod/cpu.max", "300000 100000\n"},
+                        {"sys/fs/cgroup/pod/app/cpu.max", "800000 100000\n"}}),
+            3);
+  EXPECT_EQ(quota_with({{"proc/self/cgroup", "3:cpuset:/x\n2:cpu,cpuacct:/docker/abc\n"},
+                        {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n"},
+                        {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}}),
+            1);
+  EXPECT_EQ(quota_with({{"proc/self/cgroup", "1:cpu:/\n"},
+                        {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
+                        {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}}),
+            std::nullopt);
+}
+
+TEST(Memory, ScratchIsReusedBetweenCalls) {
+  const Shared product(100, 300);
+  ASSERT_TRUE(product.runs_right());
+  const char* first = cpu::team_scratch(1);
+  ASSERT_TRUE(product.runs_right());
+  EXPECT_EQ(cpu::team_scratch(1), first);
+}
+
+TEST(Memory, NoRoomToCopyAnOverlappingOutputIsAnError) {
+  constexpr std::int64_t kSide = std::int64_t{1} << 27;
+  float value = 7;
+  try {
+    matmul({&value, {kSide, 1}, {0, 0}}, {&value, {1, kSide}, {0, 0}}, {&value, {kSide, kSide}});
+    FAIL();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.code(), ErrorCode::out_of_memory);
+    EXPECT_THAT(error.what(), testing::HasSubstr("a copy of C"));
+  }
+  EXPECT_EQ(value, 7);
+}
+
+}  // namespace
+}  // namespace batchmm::test
