@@ -8,7 +8,7 @@ git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-16 --dry-run
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 
 [[ -x build/ruff/bin/pip ]] || /usr/bin/python3 -m venv build/ruff
-build/ruff/bin/pip install --quiet --disable-pip-version-check ruff==0.14.0
+build/ruff/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8
 build/ruff/bin/ruff check --no-cache
 build/ruff/bin/ruff format --no-cache --check
 

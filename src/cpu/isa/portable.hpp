@@ -39,9 +39,28 @@ template <class Lane, class Vector>
   for (int i = 0; i < count; ++i) to[i] = value[i];
 }
 
-template <class Vector>
-Vector fma(Vector a, Vector b, Vector sum) {
-  return from_lanes<Vector>([=](int i) { return std::fma(a[i], b[i], sum[i]); });
+inline F64 fma(F64 a, F64 b, F64 sum) {
+  return from_lanes<F64>([=](int i) { return std::fma(a[i], b[i], sum[i]); });
+}
+
+// Where the CPU has no FMA, libm's takes some 20 ns. In f64 the product is exact, and a sum that is
+// rounded to odd (truncated, with its last bit set if inexact) can be rounded again without harm.
+[[gnu::noinline]] inline F32 fma(F32 a, F32 b, F32 sum) {
+  using U64 [[gnu::vector_size(sizeof(F64))]] = std::uint64_t;
+  const auto two_lanes = [&](int i) {
+    const auto widen = [=](F32 value) { return F64{value[i], value[i + 1]}; };
+    const F64 product = widen(a) * widen(b);
+    const F64 addend = widen(sum);
+    const F64 nearest = product + addend;
+    const F64 addend_part = nearest - product;
+    const F64 error = (product - (nearest - addend_part)) + (addend - addend_part);
+    // Beside an infinity or NaN the error is NaN, and neither comparison holds.
+    const U64 inexact = as<U64>(error * error > 0) & 1U;
+    const U64 rounded_outward = as<U64>(error * nearest < 0) & 1U;
+    return as<F64>((as<U64>(nearest) - rounded_outward) | inexact);
+  };
+  return __builtin_convertvector(__builtin_shufflevector(two_lanes(0), two_lanes(2), 0, 1, 2, 3),
+                                 F32);
 }
 
 inline U32 zero_extend(U16 value) { return __builtin_convertvector(value, U32); }

@@ -50,9 +50,6 @@ inline constexpr MergeWindows kMergeWindows[] = {
     {1, 1, kMaxMergeDepth}, {2, 2, kMaxMergeDepth}, {1, 1, 2}, {2, 2, 2}};
 inline constexpr int kMergeWindowKinds = sizeof kMergeWindows / sizeof kMergeWindows[0];
 
-// A tile prefetches at most one line of each operand in this many steps.
-inline constexpr int kWordsPerPrefetch = 2;
-
 /// bf16 is summed in pairs, so an odd depth gains a zero; with the dot product a pair is one word.
 [[gnu::always_inline]] constexpr std::int64_t word_count(std::int64_t depth, bool paired,
                                                          bool dot) {

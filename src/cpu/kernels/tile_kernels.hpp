@@ -31,16 +31,11 @@ template <class F, int Rows, int Vectors>
       const auto load = [&](int offset, auto... part) {
         return F::Sums::load(b + offset, part...);
       };
-      const auto step = [&] {
+      // Not unrolled: that gains nothing, and makes GCC spill the sums.
+      for (auto words = F::kDot ? sweep.depth >> 1 : F::words(sweep.depth); words > 0; --words) {
         load_row<kUnit.bytes>(row, mask, load);
         tile.step(a, row);
         b += b_step;
-      };
-      const std::int64_t words = F::kDot ? sweep.depth >> 1 : F::words(sweep.depth);
-      if (words % kWordsPerPrefetch != 0) step();
-      for (std::int64_t turns = words / kWordsPerPrefetch; turns > 0; --turns) {
-        step();
-        step();
         next_a.step();
         next_b.step();
       }
@@ -68,40 +63,40 @@ template <class F, int Rows, int Vectors>
       Prefetcher next_b(sweep.next_b);
       Prefetcher next_a(sweep.next_a);
       typename F::Vector row[Vectors];
-      const auto load = [&](const char* from, int offset, auto... part) {
+      const auto load = [](const char* from, int offset, auto... part) {
         return F::load_stored(from + offset, part...);
       };
-      const auto step_through = [&](const char* from) {
-        load_row<kVectorStep>(row, mask,
-                              [&](auto... where) { return F::widen(load(from, where...)); });
-        tile.step(a, row);
-      };
-      constexpr int kRowsPerStep = F::kPaired ? 2 : 1;
-      std::int64_t depth = sweep.depth;
-      for (; depth >= kRowsPerStep; depth -= kRowsPerStep) {
-        if constexpr (F::kDot) {
+      if constexpr (F::kDot) {
+        for (std::int64_t pairs = sweep.depth >> 1; pairs > 0; --pairs, b += 2 * b_step) {
           load_row<kVectorStep>(row, mask, [&](auto... where) {
             return make_pairs(load(b, where...), load(b + b_step, where...));
           });
           tile.step(a, row);
-        } else {
-          if constexpr (F::kPaired) step_through(b + b_step);
-          step_through(b);
+          next_a.step();
+          next_b.step<Vectors * kVectorStep>();
+          next_b.step<Vectors * kVectorStep>();
         }
-        b += kRowsPerStep * b_step;
-        BATCHMM_UNROLL
-        for (int i = 0; i < kRowsPerStep; ++i) next_b.step<Vectors * kVectorStep>();
-        next_a.step();
-      }
-      if constexpr (F::kDot) {
-        if (depth == 1) {
+        if ((sweep.depth & 1) != 0) {
           load_row<kVectorStep>(
               row, mask, [&](auto... where) { return make_pairs(load(b, where...), U16{}); });
           tile.template step<true>(a, row);
         }
-      } else if (F::kPaired && depth == 1) {
-        a.advance();  // Past the zero that stands in for the odd element.
-        step_through(b);
+      } else {
+        const auto step_through = [&](const char* from) {
+          load_row<kVectorStep>(row, mask,
+                                [&](auto... where) { return F::widen(load(from, where...)); });
+          tile.step(a, row);
+        };
+        const std::int64_t rows = F::kPaired ? sweep.depth & ~1 : sweep.depth;
+        for (std::int64_t k = 0; k < rows; ++k) {
+          step_through(b + (F::kPaired ? k ^ 1 : k) * b_step);
+          next_a.step();
+          next_b.step<Vectors * kVectorStep>();
+        }
+        if (rows < sweep.depth) {
+          a.advance();  // Past the zero that stands in for the odd element.
+          step_through(b + rows * b_step);
+        }
       }
     }
     tile.emit(sweep, place);

@@ -30,10 +30,10 @@ std::int64_t useful_threads(const Context& context) {
 }
 
 // Widening or pairing B in registers takes a few percent of each tile; past this many rows, packing
-// it once takes less.
+// it once takes less. With 16 registers a full tile has none to spare for it.
 constexpr std::int64_t kMaxConvertingRows = 128;
 
-// Tiles that read B in place prefetch a line for every two steps, which covers the next B only if
+// Tiles that read B in place prefetch one line a step, which covers the next B in good time only if
 // eight tiles share it. Streaming tiles prefetch every line that they read.
 constexpr std::int64_t kLeastRereadingRows = 48;
 
@@ -88,7 +88,8 @@ Feed Context::b_feed() const {
   if (b.along_k && k < format.vector_depth()) return Feed::packed;
   if (m <= streaming_rows()) return uncopied_b_feed();
   const bool converts = !format.is_words(false);
-  if (!b_stays_in_cache() || (converts && m > kMaxConvertingRows)) return Feed::packed;
+  if (!b_stays_in_cache() || (converts && (m > kMaxConvertingRows || format.unit.registers < 32)))
+    return Feed::packed;
   return uncopied_b_feed();
 }
 

@@ -61,8 +61,7 @@ void BlockProduct::sum_span(const Task& task, std::int64_t k, char* sums, const 
     const Chunk chunk = chunk_at(&task, k);
     k += chunk.depth;
     const Chunk following = k == span_end ? next : chunk_at(&task, k);
-    const std::int64_t turns =
-        tiles * plan_.format.words(chunk.depth) / (streams_b ? 1 : kWordsPerPrefetch);
+    const std::int64_t steps = tiles * plan_.format.words(chunk.depth);
     Sweep sweep{
         .a = transposed(a_.fetch(chunk, strips_)),
         .b = b_.fetch(chunk, strips_),
@@ -72,8 +71,8 @@ void BlockProduct::sum_span(const Task& task, std::int64_t k, char* sums, const 
         .carry = chunk.k > span_start ? span_sums : Grid{},
         .out = k == span_end ? result : Destination{span_sums, false},
         .epilogue = &epilogue_,
-        .next_a = a_.prefetch(chunk, following, turns),
-        .next_b = b_.prefetch(chunk, following, streams_b ? 0 : turns),
+        .next_a = a_.prefetch(chunk, following, steps),
+        .next_b = b_.prefetch(chunk, following, streams_b ? 0 : steps),
         .b_ahead = 0,
         .b_dense = false,
     };
