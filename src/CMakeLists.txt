@@ -42,6 +42,8 @@ batchmm_add_objects(batchmm_core
   cpu/rules/base.cpp
   cpu/rules/blocking.cpp
   cpu/rules/context.cpp
+  cpu/rules/dealing.cpp
+  cpu/rules/feeding.cpp
   cpu/rules/full_load.cpp
   cpu/rules/iter_batch.cpp
   cpu/rules/k_zero.cpp

@@ -188,7 +188,8 @@ TEST_P(Kernels, SubnormalsUnderflowAndOverflow) {
 TEST(FusedMultiplyAdd, RoundsOnce) {
   for (const float sign : {1.0F, -1.0F}) {
     const std::vector<float> a{sign, sign * (1 + 0x1p-23F), sign * 0x1p-80F, sign * (1 + 0x1p-12F)};
-    const std::vector<float> b{1 + 0x1p-23F, -1 - 0x1p-23F, 0x1p-24F - 0x1p-47F, 0x1p-24F - 0x1p-47F};
+    const std::vector<float> b{1 + 0x1p-23F, -1 - 0x1p-23F, 0x1p-24F - 0x1p-47F,
+                               0x1p-24F - 0x1p-47F};
     const std::vector<float> ties{1, -1, 1 + 0x1p-12F, 1 + 0x1p-12F};
     EXPECT_TRUE(all_strategies_match({a.data(), {1, 2}}, {b.data(), {2, 2}}, {DType::f32, {1, 2}}));
     EXPECT_TRUE(all_strategies_match({a.data() + 2, {1, 2}}, {ties, {2, 2}}, {DType::f32, {1, 2}}));

@@ -1,10 +1,14 @@
-// Matrix after matrix, with the next one prefetched. The three differ in what they copy.
-#include <algorithm>
-
+// Groups of whole matrices, with the next group prefetched. The three differ in what they copy.
 #include "cpu/rules/rules.hpp"
 
 namespace batchmm::cpu {
 namespace {
+
+Tiling in_groups(const Context& context, Tiling tiling) {
+  deal_to_threads(context, tiling);
+  group_matrices(context, tiling);
+  return tiling;
+}
 
 Operand shared_operand(const Context& context) {
   return context.product.inner_batch().stride[kB] == 0 ? kB : kA;
@@ -35,8 +39,7 @@ Tiling broadcast_tile(const Context& context) {
   const Operand shared = shared_operand(context);
   Tiling tiling{.a_feed = context.a_feed(), .b_feed = context.b_feed()};
   keep_resident(context, tiling, shared);
-  deal_to_threads(context, tiling);
-  return tiling;
+  return in_groups(context, tiling);
 }
 
 Objection basic_not_worthwhile(const Context& context) {
@@ -57,8 +60,7 @@ Objection basic_not_worthwhile(const Context& context) {
 Tiling basic_tile(const Context& context) {
   Tiling tiling{.a_feed = context.a_feed(), .b_feed = context.uncopied_b_feed()};
   block_for_feed(context, tiling);
-  deal_to_threads(context, tiling);
-  return tiling;
+  return in_groups(context, tiling);
 }
 
 Objection copying_not_worthwhile(const Context& context) {
@@ -72,8 +74,7 @@ Objection copying_not_worthwhile(const Context& context) {
 Tiling copying_tile(const Context& context) {
   Tiling tiling{.a_feed = context.a_feed()};
   block_for_feed(context, tiling);
-  deal_to_threads(context, tiling);
-  return tiling;
+  return in_groups(context, tiling);
 }
 
 }  // namespace

@@ -1,0 +1,114 @@
+#include "cpu/rules/dealing.hpp"
+
+#include <algorithm>
+
+#include "cpu/rules/blocking.hpp"
+
+namespace batchmm::cpu {
+namespace {
+
+std::int64_t blocks_per_matrix(const Context& context, const Tiling& tiling) {
+  return ceil_div(context.m, tiling.m_block) * ceil_div(context.n, tiling.n_block);
+}
+
+// Times in multiply-adds of one lane for one step of K.
+struct BlockCost {
+  double longest_thread;
+  double if_even;  ///< No smaller block does better than this.
+};
+
+BlockCost block_cost(const Context& context, const Tiling& tiling) {
+  // Fetching a word from beyond L2, and packing it, takes as long as this many multiply-adds.
+  constexpr double kFetchCost = 8;
+  const std::int64_t m_blocks = ceil_div(context.m, tiling.m_block);
+  const std::int64_t n_blocks = ceil_div(context.n, tiling.n_block);
+  // Where two cores write one row of C, their prefetchers pull its lines back and forth. That takes
+  // about 150 cycles for each row, whatever K is.
+  const double shared_row_cost = n_blocks > 1 ? 300.0 * context.format.lanes / (context.k + 1) : 0;
+  const auto cost = [&](double rows, double columns) {
+    // A tile one vector wide is bound by its loads, so it saves little over one that is two.
+    columns = std::max<double>(columns, 2 * context.format.lanes);
+    const bool keeps_a = tiling.a_feed == Feed::resident && m_blocks == 1;
+    const bool keeps_b = tiling.b_feed == Feed::resident && n_blocks == 1;
+    return rows * (columns + shared_row_cost) +
+           kFetchCost * ((keeps_a ? 0 : rows) + (keeps_b ? 0 : columns));
+  };
+  const double average =
+      cost(static_cast<double>(context.m) / m_blocks, static_cast<double>(context.n) / n_blocks);
+  const std::int64_t blocks = m_blocks * n_blocks;
+  const std::int64_t longest = ceil_div(context.batches * blocks, context.threads);
+  // Whole matrices have their smaller last blocks; a part of one may have none.
+  return {(longest - longest % blocks) * average +
+              longest % blocks * cost(tiling.m_block, tiling.n_block),
+          average * context.batches * blocks / context.threads};
+}
+
+// Makes the blocks smaller a step at a time, always on the side that costs less, and keeps the
+// size at which the last thread finishes first.
+void search_block(const Context& context, Tiling& tiling) {
+  // A gain below this is within the error of the costs, and not worth the extra tasks.
+  constexpr double kLeastGain = 1.02;
+  const std::int64_t row_granule = tile_rows(context, tiling);
+  Tiling trial = tiling;
+  BlockCost cost = block_cost(context, trial);
+  for (double best = cost.longest_thread; cost.if_even * kLeastGain < best;) {
+    Tiling shorter = trial;
+    Tiling narrower = trial;
+    shorter.m_block = even_block(context.m, trial.m_block - 1, row_granule);
+    narrower.n_block = even_block(context.n, trial.n_block - 1, context.format.lanes);
+    const bool can_shorten = shorter.m_block < trial.m_block;
+    const bool can_narrow = narrower.n_block < trial.n_block;
+    if (!can_shorten && !can_narrow) return;
+    const bool shorten = !can_narrow || (can_shorten && block_cost(context, shorter).if_even <=
+                                                            block_cost(context, narrower).if_even);
+    trial = shorten ? shorter : narrower;
+    cost = block_cost(context, trial);
+    if (cost.longest_thread * kLeastGain < best) {
+      best = cost.longest_thread;
+      tiling = trial;
+    }
+  }
+}
+
+}  // namespace
+
+void deal_to_threads(const Context& context, Tiling& tiling) {
+  if (context.threads > 1) search_block(context, tiling);
+  const std::int64_t blocks = blocks_per_matrix(context, tiling);
+  tiling.threads = std::min(context.threads, context.batches * blocks);
+  if (blocks > 1) tiling.batch_block = 1;
+  // When a chunk of B overflows L1, one strip at a time stays there for all the rows of A.
+  // That needs a few tiles of rows, and enough of K that storing C out of order is no burden.
+  constexpr std::int64_t kRowTilesToRepay = 4;
+  constexpr std::int64_t kDepthToRepay = 32;
+  tiling.strip_by_strip = tiling.nest == Nest::blocks && context.k >= kDepthToRepay &&
+                          tiling.m_block > kRowTilesToRepay * tile_rows(context, tiling) &&
+                          tiling.n_block * context.chunk_line_bytes() > context.machine.l1_bytes;
+}
+
+void group_matrices(const Context& context, Tiling& tiling) {
+  if (blocks_per_matrix(context, tiling) > 1 || context.k > kSumSpan || tiling.batch_block > 1)
+    return;
+  // Matrices are grouped to spread the cost of a task, but only as far as two groups stay in L2,
+  // since tiles of different shapes each make a pass over one while the next is prefetched.
+  const std::int64_t sums =
+      context.m * round_up(context.n, tiling.nest == Nest::blocks ? context.format.lanes : 1) *
+      context.format.word_bytes;
+  const std::int64_t inputs =
+      tiling.nest == Nest::blocks ? context.word_bytes(kA) + context.word_bytes(kB) : 0;
+  tiling.batch_block =
+      std::clamp<std::int64_t>(context.block_budget() / 2 / (inputs + sums), 1,
+                               std::max<std::int64_t>(context.product.inner_batch().extent, 1));
+}
+
+Tiling tile_by_output(const Context& context, Nest nest, std::int64_t row_granule) {
+  const std::int64_t sums = context.machine.l1_bytes / 2 / context.format.word_bytes;
+  Tiling tiling{.nest = nest, .vector_rows = row_granule};
+  tiling.n_block = even_block(context.n, sums, context.format.lanes);
+  tiling.m_block = even_block(context.m, sums / tiling.n_block, row_granule);
+  deal_to_threads(context, tiling);
+  group_matrices(context, tiling);
+  return tiling;
+}
+
+}  // namespace batchmm::cpu
