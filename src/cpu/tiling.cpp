@@ -4,7 +4,7 @@
 
 namespace batchmm::cpu {
 
-Storage::Storage(const Canonical& product, Operand operand) : flat_k(true) {
+Storage::Storage(const Canonical& product, Operand operand) {
   const Axis& lines = product.free_axis(operand);
   const Axis& k = product.inner_k();
   const bool k_contiguous = is_contiguous(k, operand);

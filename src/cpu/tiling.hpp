@@ -88,7 +88,7 @@ struct Storage {
   bool along_k;  ///< Read it along K, not across its lines.
   bool
       unit_stride;  ///< Elements are adjacent in that direction. Otherwise they are gathered first.
-  bool flat_k;      ///< One stride walks the summed batch axes and K. Otherwise likewise.
+  bool flat_k = true;  ///< One stride walks the summed batch axes and K. Otherwise likewise.
 
   [[nodiscard]] bool is_direct() const { return unit_stride && flat_k; }
 };

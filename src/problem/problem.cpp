@@ -54,7 +54,7 @@ void check_dtypes(const PerOperand<DType>& dtype) {
   }
   const bool may_widen = size_of(input) == 2;
   for (const Operand operand : {kC, kAddend, kBias}) {
-    if (dtype[operand] != input && !(may_widen && dtype[operand] == DType::f32)) {
+    if (dtype[operand] != input && (!may_widen || dtype[operand] != DType::f32)) {
       fail(kOperandNames[operand], " is ", name(dtype[operand]), ", but with ", name(input),
            " inputs it must be ", name(input), may_widen ? " or f32" : "");
     }

@@ -117,15 +117,18 @@ TEST_P(Numerics, CallersFloatModeChangesNothingAndIsKept) {
 
   const unsigned usual = _mm_getcsr();
   const unsigned odd = _MM_MASK_MASK | _MM_ROUND_UP | _MM_FLUSH_ZERO_ON;
+  // GCC's workers keep their own modes, and LLVM's copy the caller's, so this sets both.
+  const auto set_mode = [](unsigned mode) {
 #pragma omp parallel num_threads(2)
-  _mm_setcsr(odd);
+    _mm_setcsr(mode);
+    _mm_setcsr(mode);
+  };
+  set_mode(odd);
   plan.run(a.view().data, b.view().data, actual.view().data);
   int changed = 0;
 #pragma omp parallel num_threads(2) reduction(+ : changed)
-  {
-    changed += _mm_getcsr() != odd ? 1 : 0;
-    _mm_setcsr(usual);
-  }
+  changed += _mm_getcsr() != odd ? 1 : 0;
+  set_mode(usual);
   EXPECT_EQ(changed, 0);
   EXPECT_TRUE(same_bits(actual, expected));
 }

@@ -49,9 +49,11 @@ class EachDType : public testing::TestWithParam<DType> {
   Random random{static_cast<std::uint64_t>(dtype) + 1};
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define BATCHMM_TEST_EACH_DTYPE(Suite)                          \
   using Suite = EachDType;                                      \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(kDTypes), \
                            [](const auto& test) { return std::string(name(test.param)); })
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace batchmm::test

@@ -50,11 +50,23 @@ inline F32 permute(F32 low, F32 high, U32 index) {
 
 #ifdef __AVX512BF16__
 
+#ifdef __clang__
+// Clang 16 crashes on the bf16 vector types of these two intrinsics.
+inline U16 narrow_bf16(F32 value) {
+  U16 narrowed;
+  asm("vcvtneps2bf16 %1, %0" : "=v"(narrowed) : "v"(value));
+  return narrowed;
+}
+inline F32 dot_pairs(F32 a, F32 b, F32 sum) {
+  asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+}
+#else
 inline U16 narrow_bf16(F32 value) { return as<U16>(_mm512_cvtneps_pbh(value)); }
-
 inline F32 dot_pairs(F32 a, F32 b, F32 sum) {
   return _mm512_dpbf16_ps(sum, as<__m512bh>(a), as<__m512bh>(b));
 }
+#endif
 
 inline F32 load_pairs(const std::uint16_t* from, std::int64_t count) {
   return as<F32>(_mm512_maskz_loadu_epi16(static_cast<__mmask32>((1ULL << count) - 1), from));

@@ -74,21 +74,23 @@ struct Format {
   static Vector positive_zero(Vector sum) { return kNarrow && !kPaired ? sum : sum + Vector{}; }
 
   static Vector widen(StoredVector stored) {
-    if constexpr (kPaired)
+    if constexpr (kPaired) {
       return as<F32>(zero_extend(stored) << 16);
-    else if constexpr (kNarrow)
+    } else if constexpr (kNarrow) {
       return widen_f16(stored);
-    else
+    } else {
       return stored;
+    }
   }
 
   static StoredVector narrow(Vector value) {
-    if constexpr (kPaired)
+    if constexpr (kPaired) {
       return narrow_bf16(value);
-    else if constexpr (kNarrow)
+    } else if constexpr (kNarrow) {
       return narrow_f16(value);
-    else
+    } else {
       return value;
+    }
   }
 
   static StoredVector load_stored(const char* from) { return read<StoredVector>(from); }
@@ -101,10 +103,11 @@ struct Format {
     return widen(load_stored(from, mask...));
   }
   static Vector load_one(const char* from) {
-    if constexpr (kNarrow)
+    if constexpr (kNarrow) {
       return widen(StoredVector{} + read<Stored>(from));
-    else
+    } else {
       return broadcast(read<Sum>(from));
+    }
   }
 
   static void store(char* to, Vector value) { write(to, narrow(value)); }
@@ -114,18 +117,20 @@ struct Format {
 
   /// One step of a sum, on words.
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
-    if constexpr (kDot)
+    if constexpr (kDot) {
       return dot_pairs(a, b, sum);
-    else
+    } else {
       return fma(a, b, sum);
+    }
   }
 
   /// A word of A in every lane. Pairs move as integers, whatever float their bits spell.
   static Vector broadcast_word(const char* from) {
-    if constexpr (kDot)
+    if constexpr (kDot) {
       return as<F32>(U32{} + read<std::uint32_t>(from));
-    else
+    } else {
       return broadcast(read<Sum>(from));
+    }
   }
   /// The pair that ends an odd K, whose second half may lie outside A.
   static Vector broadcast_half_word(const char* from) {
@@ -134,16 +139,18 @@ struct Format {
 
   /// Consecutive words of one line, from the next kVectorDepth elements or from `depth` of them.
   static Vector load_words(const char* from) {
-    if constexpr (kDot)
+    if constexpr (kDot) {
       return read<Vector>(from);
-    else
+    } else {
       return in_summation_order(load(from));
+    }
   }
   static Vector load_words(const char* from, std::int64_t depth) {
-    if constexpr (kDot)
+    if constexpr (kDot) {
       return load_pairs(reinterpret_cast<const Stored*>(from), depth);
-    else
+    } else {
       return in_summation_order(load(from, mask(depth)));
+    }
   }
 
  private:

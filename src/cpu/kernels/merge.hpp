@@ -45,18 +45,20 @@ class Window {
  private:
   static auto mask(std::int64_t elements) {
     const std::int64_t count = elements < 0 ? 0 : smaller(elements, F::kVectorDepth);
-    if constexpr (F::kDot)
+    if constexpr (F::kDot) {
       return count;
-    else
+    } else {
       return F::mask(count);
+    }
   }
   using Part = decltype(mask(0));
 
   static F32 load(const char* from, const Part& part) {
-    if constexpr (F::kDot)
+    if constexpr (F::kDot) {
       return F::load_words(from, part);
-    else
+    } else {
       return as<F32>(F::load(from, part));
+    }
   }
 
   Part low_mask_, high_mask_;
