@@ -12,7 +12,7 @@
 
 namespace batchmm::cpu {
 
-/// A batch of matrices. `data` is null for an absent one.
+/// A batch of matrices. An absent one is all zeros.
 struct Grid {
   char* data;
   std::int64_t batch, row, column;
