@@ -3,6 +3,7 @@
 .NOTPARALLEL:
 
 JOBS ?= $(shell nproc)
+BENCH_CASES ?= bench/cases.csv
 build = scripts/build.sh $(1) $(JOBS)
 
 demo:
@@ -20,7 +21,7 @@ bench:
 	scripts/install-packages.sh build
 	bench/install-peers.sh build/peers
 	$(call build,bench)
-	build/bench/bench/race bench/cases.csv $(BENCH_ARGS)
+	build/bench/bench/race $(BENCH_CASES) $(BENCH_ARGS)
 
 lint:
 	scripts/install-packages.sh build test lint
