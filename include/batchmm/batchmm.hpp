@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "batchmm/dtype.hpp"
 #include "batchmm/error.hpp"
@@ -36,16 +37,19 @@ class BATCHMM_API Plan {
   /// Reads layouts only: the addresses in views, those in `options` too, are not kept.
   Plan(const Layout& a, const Layout& b, const Layout& c, const Options& options = {});
 
-  /// Multiplies tensors that have the planned layouts.
+  /// Multiplies tensors that have the planned layouts. Ascend targets only plan, and throw here.
   void run(const void* a, const void* b, void* c, const EpilogueData& epilogue = {}) const;
 
   [[nodiscard]] Strategy strategy() const;
-  /// The threads that a run uses.
+  /// The threads that a run uses; for an Ascend target, the cores that are launched.
   [[nodiscard]] int threads() const;
   /// Lines of text: the problem, why each earlier strategy declined, and the winner's tiling.
   [[nodiscard]] std::string explain() const;
   /// The same as a flat record, with the same fields for every plan of one target.
   [[nodiscard]] Record record() const;
+  /// A picture of which core takes which work in which round. Throws Error unless the target is an
+  /// Ascend chip.
+  [[nodiscard]] std::string svg() const;
 
  private:
   struct State;
@@ -57,6 +61,16 @@ BATCHMM_API int num_threads();
 /// Sets that number for the whole process. 0 restores the default, which follows OMP_NUM_THREADS,
 /// or else the CPU affinity and the cgroup quota.
 BATCHMM_API void set_num_threads(int threads);
+
+/// "cpu", then the built-in Ascend chips.
+BATCHMM_API std::vector<std::string> targets();
+
+/// Every field of a built-in Ascend chip, to change and pass as Options::chip.
+BATCHMM_API Record describe_chip(std::string_view target);
+
+/// The fields of a BatchMatMulV3 tiling key, and the strategy that it selects. Throws Error for a
+/// number that is no such key.
+BATCHMM_API Record decode_tiling_key(std::int64_t key);
 
 BATCHMM_API std::string_view version();
 

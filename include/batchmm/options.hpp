@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "batchmm/export.h"
+#include "batchmm/record.hpp"
 #include "batchmm/view.hpp"
 
 namespace batchmm {
@@ -30,6 +31,17 @@ BATCHMM_API Strategy parse_strategy(std::string_view text);
 
 inline constexpr int kMaxThreads = 1024;
 
+/// The inputs of the Ascend planner that no layout shows. Other targets refuse `b_nz` and ignore
+/// the rest.
+struct AscendOptions {
+  bool hf32 = false;    ///< f32 inputs may be rounded to 10 fraction bits.
+  bool b_nz = false;    ///< B is stored in FRACTAL_NZ; its layout gives its shape and transpose.
+  int determinism = 0;  ///< CANN's level; above 1, K is never split over cores.
+  bool legacy_api = false;  ///< As CANN's attribute offset_x = 128.
+  int shift = 0;            ///< Reserved platform: the fixed-point shift; 0 means 42.
+  bool l2_bypass = false;   ///< Reserved platform: operands may bypass L2.
+};
+
 /// C = alpha * A @ B + beta * addend + bias. With 16-bit inputs, C, the addend and the bias may
 /// each be f32; otherwise all have the inputs' type.
 struct Options {
@@ -41,7 +53,10 @@ struct Options {
   bool sum_batch = false;
   int threads = 0;                                  ///< At most this many; 0 is num_threads().
   std::optional<Strategy> strategy = std::nullopt;  ///< Use this one, not the planner's choice.
-  std::string_view target = "cpu";
+  std::string_view target = "cpu";                  ///< One of targets().
+  /// If set, the target is the Ascend chip that this describes (docs/ascend.md has the fields).
+  const Record* chip = nullptr;
+  AscendOptions ascend = {};
 };
 
 }  // namespace batchmm
