@@ -26,7 +26,15 @@ constexpr std::array<Column, 10> kColumns{{{"name", 16},
                                            {"check", 6}}};
 
 std::string value_of(const Field& field) {
-  return std::visit([](const auto& value) { return fmt::format("{}", value); }, field.value);
+  return std::visit(
+      []<class Value>(const Value& value) -> std::string {
+        if constexpr (std::is_same_v<Value, std::monostate>) {
+          return "";
+        } else {
+          return fmt::format("{}", value);
+        }
+      },
+      field.value);
 }
 
 bool is_text(const Field& field) { return std::holds_alternative<std::string>(field.value); }
