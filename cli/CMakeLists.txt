@@ -7,13 +7,15 @@ add_subdirectory(cases)
 
 # All of the command but main(), so that tests can link it.
 add_library(batchmm_command STATIC
-  arguments.cpp commands.cpp console.cpp job.cpp memory.cpp npy/header.cpp npy/reader.cpp
-  operands.cpp output_file.cpp render.cpp render_json.cpp report.cpp run.cpp timing.cpp units.cpp)
+  arguments.cpp chip_file.cpp commands.cpp console.cpp job.cpp memory.cpp npy/header.cpp
+  npy/reader.cpp operands.cpp output_file.cpp profile/call.cpp profile/notation.cpp
+  profile/profile.cpp profile_report.cpp render.cpp render_json.cpp report.cpp run.cpp
+  table_command.cpp table_printer.cpp target.cpp timing.cpp units.cpp)
 target_link_libraries(batchmm_command
   PUBLIC batchmm_cases
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-# Optimising CLI11 takes longer than all the command lines that it will ever parse.
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Optimising these parsers takes longer than all that they will ever parse.
+set_source_files_properties(arguments.cpp chip_file.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(batchmm_cli main.cpp)
 target_link_libraries(batchmm_cli PRIVATE batchmm_command)

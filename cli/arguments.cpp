@@ -15,10 +15,11 @@ using cases::reject;
 constexpr int kMaxRepeat = 10'000'000;
 
 constexpr const char* kExamples = R"(Examples:
-  batchmm run a.npy b.npy -o c.npy    multiply two files
-  batchmm run 32x128x64 32x64x128     time a shape, on seeded random data
-  batchmm plan 32x128x64 32x64x128    see which strategy it takes, and why
-  batchmm run --help                  every option, and more examples
+  batchmm run a.npy b.npy -o c.npy     multiply two files
+  batchmm run 32x128x64 32x64x128      time a shape, on seeded random data
+  batchmm plan 32x128x64 32x64x128     see which strategy it takes, and why
+  batchmm plan --cases op_summary.csv  plan an Ascend profile's calls
+  batchmm run --help                   every option, and more examples
 
 Exit status: 0 done, 1 a result failed its check, 2 bad input or an unavailable target.)";
 
@@ -40,7 +41,16 @@ constexpr const char* kPlanExamples = R"(Examples:
   How would another strategy tile a product?
     batchmm plan 16x256x256 16x256x256 --strategy base
   Plan every row of a table that has the columns a and b:
-    batchmm plan --cases shapes.csv > plans.csv)";
+    batchmm plan --cases shapes.csv > plans.csv
+  Which branch of BatchMatMulV3 does an Ascend 950PR take, and how are its cores used?
+    batchmm plan 64x197x64 64x64x197 --dtype f16 --trans-b --target 950pr --svg cores.svg
+  Rank the calls that the Ascend profiler measured, each with its plan:
+    batchmm plan --cases kernel_details.csv
+  What does a tiling key in CANN's log mean?
+    batchmm plan --key 4098
+  Plan for a chip of your own, after editing a built-in one's description:
+    batchmm info --target 950pr --json > chip.json
+    batchmm plan 64x197x64 64x64x197 --dtype f16 --target chip.json)";
 
 /// An option whose text `parse` turns into `value`, by the same rules as a table's cell.
 template <class Value, class Parse>
@@ -64,8 +74,9 @@ void add_problem_options(CLI::App& command, Arguments& arguments) {
   auto* b = command.add_option("B", arguments.b, "A .npy file, or a shape [batch x] K x N");
   a->type_name("");
   b->type_name("");
-  add_path(command, "--cases", "FILE.csv", arguments.table,
-           "Instead of A and B: a table of shapes, with the options as its defaults");
+  add_path(
+      command, "--cases", "FILE.csv", arguments.table,
+      "Instead of A and B: a table of shapes, or the Ascend profiler's; options are its defaults");
   command.add_flag("--columns", arguments.columns,
                    "With --cases: aligned columns, as on a terminal, instead of CSV");
   add_parsed(command, "--dtype", "TYPE", problem.dtype, parse_dtype,
@@ -83,13 +94,34 @@ void add_problem_options(CLI::App& command, Arguments& arguments) {
   add_path(command, "--bias-file", "FILE.npy", arguments.bias_file,
            "Add this bias, of shape [N] or [batch..., 1, N]");
   command.add_flag("--sum-batch", problem.sum_batch, "Sum over all batch axes, giving M x N");
-  command.add_option("--target", arguments.target, "One that 'batchmm info' lists (default: cpu)")
-      ->type_name("NAME");
+  command.add_flag("--interleaved", problem.interleaved,
+                   "A and B store their last batch axis inside their rows");
+  add_path(command, "--target", "NAME", arguments.target,
+           "One that 'batchmm info' lists, or a chip's FILE.json (default: cpu)");
   command.add_option("--threads", arguments.threads, "Use at most this many threads")
       ->type_name("N")
       ->check(CLI::Range(0, kMaxThreads).description(""));
   add_parsed(command, "--strategy", "NAME", problem.strategy, parse_strategy,
              "Use this strategy, not the planner's choice");
+}
+
+void add_ascend_options(CLI::App& command, AscendOptions& ascend) {
+  command.option_defaults()->group("Ascend targets");
+  command.add_flag("--hf32", ascend.hf32, "f32 inputs may be rounded to 10 fraction bits");
+  command.add_flag("--b-nz", ascend.b_nz, "B is stored in FRACTAL_NZ");
+  command.add_option("--determinism", ascend.determinism, "Above 1, K is never split over cores")
+      ->type_name("LEVEL")
+      ->check(CLI::Range(0, INT32_MAX).description(""));
+  command.add_flag("--legacy-api", ascend.legacy_api, "As CANN's attribute offset_x = 128");
+  command.add_option("--shift", ascend.shift, "dav-resv: the fixed-point shift (default: 42)")
+      ->type_name("N");
+  command.add_flag("--l2-bypass", ascend.l2_bypass, "dav-resv: operands may bypass L2");
+}
+
+void add_plan_options(CLI::App& plan, Arguments& arguments) {
+  add_path(plan, "--svg", "FILE.svg", arguments.svg, "Draw which core takes which tile, and when");
+  add_parsed(plan, "--key", "KEY", arguments.key, cases::parse_decimal_or_hex,
+             "Instead of A and B: decode a tiling key, such as 4098 or 0x1002");
 }
 
 void add_run_options(CLI::App& run, Arguments& arguments) {
@@ -109,6 +141,11 @@ void require_consistent(const CLI::App& command, const Arguments& arguments) {
     reject("give --bias or --bias-file, not both");
   }
   if (arguments.columns && arguments.json) reject("give --columns or --json, not both");
+  if (arguments.key) {
+    if (command.count("A") == 0 && !arguments.table && !arguments.svg) return;
+    reject("--key takes no A and B, --cases or --svg");
+  }
+  if (arguments.svg && arguments.table) reject("--svg draws one plan, so it takes no --cases");
   if (!arguments.table) {
     if (command.count("B") > 0) return;
     reject("{} missing: give two .npy files or shapes, or --cases FILE.csv",
@@ -134,9 +171,13 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   add_problem_options(run, arguments);
   add_problem_options(plan, arguments);
   add_run_options(run, arguments);
+  add_path(info, "--target", "NAME", arguments.target, "Describe this built-in Ascend chip");
   for (CLI::App* command : {&run, &plan, &info}) {
     command->add_flag("--json", arguments.json, "Print one flat JSON object a line");
   }
+  // run takes them too, to say that an Ascend target only plans.
+  for (CLI::App* command : {&run, &plan}) add_ascend_options(*command, arguments.defaults.ascend);
+  add_plan_options(plan, arguments);
   app.allow_extras();  // To name an unknown command; set last, so that no command inherits it.
   app.footer(kExamples);
   run.footer(kRunExamples);

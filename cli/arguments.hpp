@@ -17,12 +17,14 @@ struct Arguments {
   std::string b;
   std::optional<std::string> table;
   std::optional<std::string> output;
+  std::optional<std::string> svg;
   std::optional<std::string> addend_file;
   std::optional<std::string> bias_file;
   /// All that the options say of the problem; it has no shapes.
   cases::Case defaults;
   bool dtype_given = false;
-  std::string target = "cpu";
+  std::optional<std::string> target;  ///< A name or a path.
+  std::optional<std::int64_t> key;
   int threads = 0;
   std::uint64_t seed = 0;
   std::optional<int> repeat;

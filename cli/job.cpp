@@ -76,6 +76,9 @@ Job job_of(const Arguments& arguments) {
   if (problem.beta != 0 && !arguments.addend_file && (sources.a.file || sources.b.file)) {
     reject("--beta scales an addend, so with .npy operands it needs --addend FILE.npy");
   }
+  if (problem.interleaved && (sources.a.file || sources.b.file)) {
+    reject("--interleaved lays out shapes; a .npy file has its own layout");
+  }
 
   cases::Layouts layouts = cases::layouts_of(problem);
   if (sources.a.file) layouts.a = matrices_layout(sources.a, problem.dtype, problem.trans_a);
@@ -93,15 +96,10 @@ Job job_of(const Arguments& arguments) {
 
 Job job_of(const cases::Case& problem) { return {problem, cases::layouts_of(problem), {}}; }
 
-Options options_of(const Job& job, const Arguments& arguments) {
+Plan plan_of(const Job& job, const Target& target) {
   Options options = cases::options_of(job.problem, job.layouts);
-  options.threads = arguments.threads;
-  options.target = arguments.target;
-  return options;
-}
-
-Plan plan_of(const Job& job, const Arguments& arguments) {
-  return {job.layouts.a, job.layouts.b, job.layouts.c, options_of(job, arguments)};
+  target.apply(options, job.problem.chip);
+  return {job.layouts.a, job.layouts.b, job.layouts.c, options};
 }
 
 }  // namespace batchmm::cli

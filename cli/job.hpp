@@ -7,6 +7,7 @@
 #include "arguments.hpp"
 #include "cases/case.hpp"
 #include "npy/reader.hpp"
+#include "target.hpp"
 
 namespace batchmm::cli {
 
@@ -33,7 +34,6 @@ Job job_of(const Arguments& arguments);
 /// A problem on random data.
 Job job_of(const cases::Case& problem);
 
-Options options_of(const Job& job, const Arguments& arguments);
-Plan plan_of(const Job& job, const Arguments& arguments);
+Plan plan_of(const Job& job, const Target& target);
 
 }  // namespace batchmm::cli

@@ -1,23 +1,50 @@
 // Apart from the other forms, because the JSON library is slow to compile.
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "render.hpp"
 
 namespace batchmm::cli {
+namespace {
 
-std::string render_json(const Record& record) {
-  using Json = nlohmann::ordered_json;
-  Json object = Json::object();
-  for (const Field& field : record) {
-    Json& member = object[field.name];
-    std::visit(
-        [&]<class Value>(const Value& value) {
-          if constexpr (!std::is_same_v<Value, std::monostate>) member = value;
-        },
-        field.value);
+// Building a JSON object takes longer than planning, so the library gets only the values that are
+// hard to write.
+
+void append(std::string& line, std::monostate /*blank*/) { line += "null"; }
+
+void append(std::string& line, std::int64_t number) {
+  const fmt::format_int digits(number);
+  line.append(digits.data(), digits.size());
+}
+
+void append(std::string& line, double number) { line += nlohmann::json(number).dump(); }
+
+void append(std::string& line, const std::string& text) {
+  const auto is_plain = [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+  };
+  if (std::ranges::all_of(text, is_plain)) {
+    ((line += '"') += text) += '"';
+    return;
   }
   // A name in a table may be in any encoding, and JSON must be UTF-8.
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  line += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string render_json(const Record& record) {
+  std::string line = "{";
+  for (const Field& field : record) {
+    if (&field != &record.front()) line += ',';
+    append(line, field.name);
+    line += ':';
+    std::visit([&](const auto& value) { append(line, value); }, field.value);
+  }
+  line += "}\n";
+  return line;
 }
 
 }  // namespace batchmm::cli

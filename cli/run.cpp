@@ -8,7 +8,7 @@ namespace batchmm::cli {
 
 RunResult run_job(Job& job, const Plan& plan, const Arguments& arguments) {
   Operands operands = load_operands(job, arguments.seed);
-  Options options = options_of(job, arguments);
+  Options options = cases::options_of(job.problem, job.layouts);
   EpilogueData epilogue;
   if (operands.addend) epilogue.addend = options.addend->data = operands.addend->data();
   if (operands.bias) epilogue.bias = options.bias->data = operands.bias->data();

@@ -57,6 +57,7 @@ Options options_of(const Case& problem, const Layouts& layouts) {
   if (layouts.bias) options.bias = ConstView(nullptr, *layouts.bias);
   options.sum_batch = problem.sum_batch;
   options.strategy = problem.strategy;
+  options.ascend = problem.ascend;
   return options;
 }
 

@@ -24,6 +24,8 @@ struct Case {
   double beta = 0;         ///< Any other value asks for an addend like C.
   bool sum_batch = false;  ///< Over all batch axes, so that C is [M, N].
   std::optional<Strategy> strategy;
+  std::string chip;  ///< The target that a table's row names, if it does.
+  AscendOptions ascend;
 };
 
 struct Layouts {

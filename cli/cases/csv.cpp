@@ -7,9 +7,11 @@
 namespace batchmm::cases {
 namespace {
 
+bool is_line_break(char letter) { return letter == '\r' || letter == '\n'; }
+
 /// Removes the first line from `text`, and returns it with its ending.
 std::string_view take_line(std::string_view& text) {
-  const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+  const std::size_t end = std::ranges::find_if(text, is_line_break) - text.begin();
   const std::string_view line = text.substr(0, end + (text.substr(end, 2) == "\r\n" ? 2 : 1));
   text.remove_prefix(line.size());
   return line;
@@ -18,7 +20,7 @@ std::string_view take_line(std::string_view& text) {
 /// Gathers one row. libcsv counts no lines, so it is fed them one at a time.
 class RowParser {
  public:
-  explicit RowParser(char delimiter) {
+  RowParser(char delimiter, CsvRow& row) : row_(row) {
     csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser_, delimiter);
   }
@@ -27,8 +29,10 @@ class RowParser {
   RowParser& operator=(const RowParser&) = delete;
 
   /// Removes the row's lines from `text` and counts them; a malformed row has one.
-  CsvRow take_row(std::string_view& text, int& lines) {
+  void take_row(std::string_view& text, int& lines) {
     row_.line = lines + 1;
+    row_.cells.clear();
+    row_.malformed = false;
     std::string_view rest = text;
     int taken = 0;
     for (; !complete_ && !row_.malformed && !rest.empty(); ++taken) {
@@ -38,11 +42,11 @@ class RowParser {
     }
     if (row_.malformed || csv_fini(&parser_, add_cell, end_row, this) != 0) {
       take_line(text);
-      return {++lines, {}, true};
+      row_ = {++lines, {}, true};
+      return;
     }
     text = rest;
     lines += taken;
-    return std::move(row_);
   }
 
  private:
@@ -55,19 +59,18 @@ class RowParser {
   }
 
   csv_parser parser_{};
-  CsvRow row_;
+  CsvRow& row_;
   bool complete_ = false;
 };
 
 }  // namespace
 
-std::vector<CsvRow> split_csv(std::string_view text, char delimiter) {
-  std::vector<CsvRow> rows;
-  for (int lines = 0; !text.empty();) {
-    CsvRow row = RowParser(delimiter).take_row(text, lines);
-    if (row.malformed || !row.cells.empty()) rows.push_back(std::move(row));
+bool CsvReader::next(CsvRow& row) {
+  while (!text_.empty()) {
+    RowParser(delimiter_, row).take_row(text_, lines_);
+    if (row.malformed || !row.cells.empty()) return true;
   }
-  return rows;
+  return false;
 }
 
 std::string csv_cell(std::string_view text) {
@@ -76,9 +79,13 @@ std::string csv_cell(std::string_view text) {
                        std::string_view("=+-@").find(text[first]) != std::string_view::npos;
   std::string cell = std::string(formula ? "'" : "").append(text);
   // Spreadsheets may split at any of the delimiters.
-  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
-  std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
-  csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
+  const auto needs_quotes = [](char letter) {
+    return letter == ',' || letter == ';' || letter == '\t' || letter == '"' ||
+           is_line_break(letter);
+  };
+  if (std::ranges::none_of(cell, needs_quotes)) return cell;
+  std::string quoted(2 * cell.size() + 2, '\0');  // Enough if every letter is a quote.
+  quoted.resize(csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
   return quoted;
 }
 

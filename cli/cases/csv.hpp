@@ -13,8 +13,20 @@ struct CsvRow {
   bool malformed = false;  ///< A quote is stray or never closed; the next row starts a line later.
 };
 
-/// Lines end in LF, CRLF or CR. Empty lines give no row.
-std::vector<CsvRow> split_csv(std::string_view text, char delimiter);
+/// Gives the rows of a text in turn. Lines end in LF, CRLF or CR. Empty lines give no row.
+class CsvReader {
+ public:
+  CsvReader(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
+
+  /// Overwrites `row`; false at the end.
+  bool next(CsvRow& row);
+  [[nodiscard]] char delimiter() const { return delimiter_; }
+
+ private:
+  std::string_view text_;
+  char delimiter_;
+  int lines_ = 0;
+};
 
 /// The text as a cell that a spreadsheet shows as text, and never runs as a formula.
 std::string csv_cell(std::string_view text);

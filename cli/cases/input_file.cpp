@@ -23,6 +23,7 @@ std::size_t InputFile::read(void* destination, std::size_t size) {
 
 std::string InputFile::read_text(std::size_t limit) {
   std::string text;
+  text.reserve(std::min<std::size_t>(remaining().value_or(0), limit));
   std::array<char, BUFSIZ> piece;
   while (const std::size_t size = read(piece.data(), std::min(piece.size(), limit - text.size()))) {
     text.append(piece.data(), size);

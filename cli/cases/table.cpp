@@ -1,165 +1,108 @@
 #include "cases/table.hpp"
 
 #include <algorithm>
-#include <sstream>
 
-#include "cases/csv.hpp"
-#include "cases/input_file.hpp"
-#include "cases/reject.hpp"
 #include "cases/text.hpp"
 
 namespace batchmm::cases {
 namespace {
 
-// Far above the table of any model; it ends an endless stream.
-constexpr std::size_t kMaxTableMiB = 64;
+DType parse_any_case_dtype(std::string_view cell) { return parse_dtype(normalized(cell)); }
 
-/// A column's name without its case and word breaks, so that "Trans A" names trans_a.
-std::string column_key(std::string_view title) {
-  std::string key = normalized(title);
-  std::erase_if(key, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
-  return key == "dtypes" ? "dtype" : key;
-}
-
-class Header {
- public:
-  Header(const CsvRow& row, char delimiter) : delimiter_(delimiter) {
-    for (const std::string& title : row.cells) keys_.push_back(column_key(title));
-  }
-
-  [[nodiscard]] bool has_operands() const { return count("a") > 0 && count("b") > 0; }
-
-  /// The row's cell in the column; empty if it is blank or there is no such column.
-  [[nodiscard]] std::string cell(const CsvRow& row, std::string_view column) const {
-    const std::string key = column_key(column);
-    std::string found;
-    for (std::size_t i = 0; i < std::min(keys_.size(), row.cells.size()); ++i) {
-      if (keys_[i] != key || normalized(row.cells[i]).empty()) continue;
-      if (!found.empty() && found != row.cells[i]) {
-        reject("two columns give it, as {} and {}", excerpt(found), excerpt(row.cells[i]));
-      }
-      found = row.cells[i];
-    }
-    return found;
-  }
-
-  [[nodiscard]] std::size_t width() const { return keys_.size(); }
-  /// Spreadsheets write semicolons where the comma is the decimal mark.
-  [[nodiscard]] bool decimal_comma() const { return delimiter_ == ';'; }
-
- private:
-  [[nodiscard]] std::ptrdiff_t count(std::string_view key) const {
-    return std::count(keys_.begin(), keys_.end(), key);
-  }
-
-  std::vector<std::string> keys_;
-  char delimiter_;
-};
-
-bool blank_from(const CsvRow& row, std::size_t first) {
-  for (std::size_t i = first; i < row.cells.size(); ++i) {
-    if (!normalized(row.cells[i]).empty()) return false;
-  }
-  return true;
-}
-
-bool is_comment(const CsvRow& row) {
-  return !row.cells.empty() && row.cells[0].starts_with('#') && blank_from(row, 1);
-}
-
-std::vector<DType> parse_dtypes(const std::string& text) {
+std::vector<DType> parse_dtypes(std::string_view cell) {
+  std::string words = normalized(cell);
+  std::ranges::replace_if(
+      words, [](char letter) { return letter == '\t' || letter == '\r' || letter == '\n'; }, ' ');
   std::vector<DType> dtypes;
-  std::istringstream words(normalized(text));
-  for (std::string word; words >> word;) dtypes.push_back(parse_dtype(word));
+  for (const std::string_view word : split(words, ' ')) {
+    if (!word.empty()) dtypes.push_back(parse_dtype(word));
+  }
   return dtypes;
 }
 
-std::vector<Case> parse_cases(const Header& header, const CsvRow& row, Case problem) {
-  if (row.malformed) reject("a quote is stray or never closed");
-  if (!blank_from(row, header.width())) {
-    reject("the row has {} cells, but the header has {}", row.cells.size(), header.width());
-  }
-  const auto read = [&](std::string_view column, auto& value, auto parse) {
-    return about(fmt::format("column {}", column), [&] {
-      const std::string cell = header.cell(row, column);
-      if (!cell.empty()) value = parse(cell);
-      return !cell.empty();
-    });
-  };
-  const auto text = [](const std::string& cell) { return cell; };
-  const auto number = [&](std::string cell) {
-    if (header.decimal_comma()) std::replace(cell.begin(), cell.end(), ',', '.');
-    return parse_number(cell);
-  };
+class CaseParser {
+ public:
+  explicit CaseParser(const Header& header) : header_(header) {}
 
-  if (!read("a", problem.a, parse_shape)) reject("column a: the shape is missing");
-  if (!read("b", problem.b, parse_shape)) reject("column b: the shape is missing");
-  read("family", problem.family, text);
-  read("name", problem.name, text);
-  read("trans_a", problem.trans_a, parse_flag);
-  read("trans_b", problem.trans_b, parse_flag);
-  read("interleaved", problem.interleaved, parse_flag);
-  read("bias", problem.bias, parse_flag);
-  read("sum_batch", problem.sum_batch, parse_flag);
-  read("alpha", problem.alpha, number);
-  read("beta", problem.beta, number);
-  read("out_dtype", problem.out_dtype,
-       [](const std::string& cell) { return parse_dtype(normalized(cell)); });
-  read("strategy", problem.strategy,
-       [](const std::string& cell) { return parse_strategy(normalized(cell)); });
-  std::vector<DType> dtypes{problem.dtype};
-  read("dtype", dtypes, parse_dtypes);
+  [[nodiscard]] std::vector<Case> parse(const CsvRow& row, Case problem) const {
+    const auto text = [](std::string_view cell) { return cell; };
+    const auto number = [&](std::string_view cell) { return header_.parse_number(cell); };
 
-  std::vector<Case> cases;
-  for (const DType dtype : dtypes) {
-    problem.dtype = dtype;
-    cases.push_back(problem);
-  }
-  return cases;
-}
+    header_.require_fit(row);
+    if (!a_.read(row, problem.a, parse_shape)) reject("column a: the shape is missing");
+    if (!b_.read(row, problem.b, parse_shape)) reject("column b: the shape is missing");
+    family_.read(row, problem.family, text);
+    name_.read(row, problem.name, text);
+    trans_a_.read(row, problem.trans_a, parse_flag);
+    trans_b_.read(row, problem.trans_b, parse_flag);
+    interleaved_.read(row, problem.interleaved, parse_flag);
+    bias_.read(row, problem.bias, parse_flag);
+    sum_batch_.read(row, problem.sum_batch, parse_flag);
+    alpha_.read(row, problem.alpha, number);
+    beta_.read(row, problem.beta, number);
+    out_dtype_.read(row, problem.out_dtype, parse_any_case_dtype);
+    force_.read(row, problem.strategy,
+                [](std::string_view cell) { return parse_strategy(normalized(cell)); });
+    chip_.read(row, problem.chip, normalized);
+    hf32_.read(row, problem.ascend.hf32, parse_flag);
+    b_nz_.read(row, problem.ascend.b_nz, parse_flag);
+    std::vector<DType> dtypes{problem.dtype};
+    dtype_.read(row, dtypes, parse_dtypes);
 
-std::vector<Row> parse_rows(const Header& header, std::span<const CsvRow> rows,
-                            const Case& defaults) {
-  std::vector<Row> parsed;
-  for (const CsvRow& row : rows) {
-    if (!row.malformed && (blank_from(row, 0) || is_comment(row))) continue;
-    try {
-      parsed.push_back({row.line, parse_cases(header, row, defaults), ""});
-    } catch (const Error& error) {
-      parsed.push_back({row.line, {}, error.what()});
+    std::vector<Case> cases;
+    for (const DType dtype : dtypes) {
+      problem.dtype = dtype;
+      cases.push_back(problem);
     }
+    return cases;
   }
-  if (parsed.empty()) reject("the table has a header but no rows");
-  return parsed;
-}
+
+ private:
+  const Header& header_;
+  const Column a_ = header_.column({"a"});
+  const Column b_ = header_.column({"b"});
+  const Column family_ = header_.column({"family"});
+  const Column name_ = header_.column({"name"});
+  const Column trans_a_ = header_.column({"trans_a"});
+  const Column trans_b_ = header_.column({"trans_b"});
+  const Column interleaved_ = header_.column({"interleaved"});
+  const Column bias_ = header_.column({"bias"});
+  const Column sum_batch_ = header_.column({"sum_batch"});
+  const Column alpha_ = header_.column({"alpha"});
+  const Column beta_ = header_.column({"beta"});
+  const Column dtype_ = header_.column({"dtype", "dtypes"});
+  const Column out_dtype_ = header_.column({"out_dtype"});
+  // Not "strategy": in a table of results, that is the answer.
+  const Column force_ = header_.column({"force"});
+  const Column chip_ = header_.column({"chip"});
+  const Column hf32_ = header_.column({"hf32"});
+  const Column b_nz_ = header_.column({"b_nz"});
+};
 
 }  // namespace
 
-std::vector<Row> parse_table(std::string_view text, const Case& defaults) {
-  if (text.find('\0') != std::string_view::npos) {
-    reject("it is not UTF-8 text; save it as CSV UTF-8");
-  }
-  constexpr std::string_view kByteOrderMark = "\ufeff";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-
-  // The right delimiter is the one that reveals a header. Rows above that are titles.
-  for (const char delimiter : {',', ';', '\t', '|'}) {
-    const std::vector<CsvRow> rows = split_csv(text, delimiter);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const Header header(rows[i], delimiter);
-      if (header.has_operands())
-        return parse_rows(header, std::span(rows).subspan(i + 1), defaults);
-    }
-  }
-  reject("no header row names the columns a and b");
+bool names_shapes(const Header& header) {
+  return header.column({"a"}).exists() && header.column({"b"}).exists();
 }
 
-std::vector<Row> read_table(const std::string& path, const Case& defaults) {
-  return about(path, [&] {
-    const std::string text = InputFile(path).read_text((kMaxTableMiB << 20) + 1);
-    if (text.size() > kMaxTableMiB << 20) reject("a table may have at most {} MiB", kMaxTableMiB);
-    return parse_table(text, defaults);
-  });
+void for_each_row(Sheet sheet, const Case& defaults, const std::function<void(const Row&)>& visit) {
+  const CaseParser parser(sheet.header);
+  for (CsvRow cells; sheet.next(cells);) {
+    Row row{cells.line, {}, ""};
+    try {
+      row.cases = parser.parse(cells, defaults);
+    } catch (const Error& error) {
+      row.error = error.what();
+    }
+    visit(row);
+  }
+}
+
+std::vector<Row> parse_table(std::string_view text, const Case& defaults) {
+  std::vector<Row> rows;
+  for_each_row(find_sheet(text, names_shapes, "the columns a and b"), defaults,
+               [&](const Row& row) { rows.push_back(row); });
+  return rows;
 }
 
 }  // namespace batchmm::cases

@@ -1,11 +1,13 @@
 // Reads a CSV table of problems. docs/command.md lists the columns.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cases/case.hpp"
+#include "cases/sheet.hpp"
 
 namespace batchmm::cases {
 
@@ -15,9 +17,12 @@ struct Row {
   std::string error;        ///< Why the row is bad; empty if it is not.
 };
 
-/// An absent column or a blank cell takes its value from `defaults`. Throws Error only for a fault
-/// of the whole table.
+bool names_shapes(const Header& header);
+
+/// An absent column or a blank cell takes its value from `defaults`.
+void for_each_row(Sheet sheet, const Case& defaults, const std::function<void(const Row&)>& visit);
+
+/// All rows at once. Throws Error only for a fault of the whole table.
 std::vector<Row> parse_table(std::string_view text, const Case& defaults = {});
-std::vector<Row> read_table(const std::string& path, const Case& defaults = {});
 
 }  // namespace batchmm::cases

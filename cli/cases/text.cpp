@@ -8,6 +8,8 @@
 namespace batchmm::cases {
 namespace {
 
+constexpr std::string_view kNoBreakSpace = "\u00a0";
+
 std::string replaced(std::string text, std::string_view from, char to) {
   for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at)) {
     text.replace(at, from.size(), 1, to);
@@ -18,21 +20,37 @@ std::string replaced(std::string text, std::string_view from, char to) {
 /// With a plain x between the extents.
 std::string normalized_shape(std::string_view text) { return replaced(normalized(text), "×", 'x'); }
 
-template <class Number>
-std::errc read_whole(const std::string& text, Number& number) {
+template <class Number, class... Base>
+std::errc read_whole(std::string_view text, Number& number, Base... base) {
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
   return stop == end ? error : std::errc::invalid_argument;
 }
 
 }  // namespace
 
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpaces[] = {" ", "\t", "\r", "\n", kNoBreakSpace};
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : kSpaces) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = 0; start <= text.size(); start += pieces.back().size() + 1) {
+    pieces.push_back(text.substr(start, text.find(separator, start) - start));
+  }
+  return pieces;
+}
+
 std::string normalized(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\u00a0";
-  constexpr std::string_view kSpaces = " \t\r\n";
-  std::string result = replaced(std::string(text), kNoBreakSpace, ' ');
-  result.erase(result.find_last_not_of(kSpaces) + 1);
-  result.erase(0, result.find_first_not_of(kSpaces));
+  std::string result = replaced(std::string(trimmed(text)), kNoBreakSpace, ' ');
   for (char& letter : result) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   }
@@ -52,10 +70,9 @@ bool looks_like_shape(std::string_view text) {
 Dims parse_shape(std::string_view text) {
   const std::string extents = normalized_shape(text);
   Dims shape;
-  for (std::size_t start = 0; start <= extents.size();) {
-    const std::size_t end = std::min(extents.find('x', start), extents.size());
+  for (const std::string_view digits : split(extents, 'x')) {
     std::int64_t extent = 0;
-    const std::errc error = read_whole(normalized(extents.substr(start, end - start)), extent);
+    const std::errc error = read_whole(trimmed(digits), extent);
     if (error == std::errc::result_out_of_range) {
       reject("an extent of {} overflows 64 bits", excerpt(text));
     }
@@ -63,7 +80,6 @@ Dims parse_shape(std::string_view text) {
       reject("{} is not a shape such as 32x128x64", excerpt(text));
     }
     shape.push_back(extent);
-    start = end + 1;
   }
   return shape;
 }
@@ -74,6 +90,16 @@ bool parse_flag(std::string_view text) {
   if (word == "1" || word == "1.0" || word == "true" || word == "yes") return true;
   if (word == "0" || word == "0.0" || word == "false" || word == "no") return false;
   reject("{} is not 0 or 1", excerpt(text));
+}
+
+std::int64_t parse_decimal_or_hex(std::string_view text) {
+  const std::string digits = normalized(text);
+  const bool hex = digits.starts_with("0x");
+  std::int64_t number = 0;
+  if (read_whole(digits.substr(hex ? 2 : 0), number, hex ? 16 : 10) != std::errc{} || number < 0) {
+    reject("{} is not a number of up to 63 bits, such as 4098 or 0x1002", excerpt(text));
+  }
+  return number;
 }
 
 double parse_number(std::string_view text) {

@@ -3,11 +3,16 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "batchmm/view.hpp"
 
 namespace batchmm::cases {
 
+/// Without the spaces around it.
+std::string_view trimmed(std::string_view text);
+/// The pieces between separators, empty ones too.
+std::vector<std::string_view> split(std::string_view text, char separator);
 /// In lower case, without the spaces around it.
 std::string normalized(std::string_view text);
 /// In quotes for a message, and cut short if it is long.
@@ -19,6 +24,8 @@ bool looks_like_shape(std::string_view text);
 Dims parse_shape(std::string_view text);
 /// 0 or 1, true or false, yes or no.
 bool parse_flag(std::string_view text);
+/// A whole number that is not negative, in decimal or after 0x in hexadecimal.
+std::int64_t parse_decimal_or_hex(std::string_view text);
 /// A finite number with a decimal point.
 double parse_number(std::string_view text);
 

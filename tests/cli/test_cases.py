@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 TABLE = """\
-name,a,b,trans_a,trans_b,interleaved,dtypes,out_dtype,bias,alpha,beta,sum_batch,strategy
+name,a,b,trans_a,trans_b,interleaved,dtypes,out_dtype,bias,alpha,beta,sum_batch,force
 heads,2x3x9x8,2x3x8x9,0,1,1,bf16 f16,f32,1,0.125,,,
 summed,5x4x6,6x7,1,0,0,,,,,-2,1,base
 """
@@ -39,8 +39,11 @@ def test_the_output_is_a_table_that_gives_the_same_plans(batchmm):
     Path("t.csv").write_text(TABLE)
     Path("plans.csv").write_text(batchmm.succeed("plan --cases t.csv"))
     first, again = (batchmm.records(f"plan --cases {name}") for name in ["t.csv", "plans.csv"])
-    for field in ["a", "b", "c", "trans_a", "trans_b", "interleaved", "dtype", "strategy"]:
+    for field in ["a", "b", "c", "trans_a", "trans_b", "interleaved", "dtype"]:
         assert [record[field] for record in first] == [record[field] for record in again]
+    assert first[0]["strategy"] == again[0]["strategy"]
+    # The result of a forced row does not force it again.
+    assert first[2]["strategy"] == "base" != again[2]["strategy"]
 
 
 def test_a_terminal_gets_aligned_columns(batchmm):
@@ -60,7 +63,7 @@ def test_bad_rows_are_named_and_the_rest_go_on(batchmm):
     assert result.returncode == 2
     first, second = result.stderr.decode().splitlines()
     assert first.startswith("batchmm: t.csv, line 2: ")
-    assert second.startswith("batchmm: t.csv, line 4: column dtype: ")
+    assert second.startswith("batchmm: t.csv, line 4: column dtypes: ")
     assert json.loads(result.stdout)["line"] == 5
 
 

@@ -1,0 +1,118 @@
+#include "cases/sheet.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cases/input_file.hpp"
+#include "cases/text.hpp"
+
+namespace batchmm::cases {
+namespace {
+
+// Millions of a profiler's rows; it ends an endless stream.
+constexpr std::size_t kMaxTableGiB = 1;
+
+/// A column's name without its case and word breaks, so that "Trans A" names trans_a.
+std::string column_key(std::string_view title) {
+  std::string key = normalized(title);
+  std::erase_if(key, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
+  return key;
+}
+
+bool blank_from(const CsvRow& row, std::size_t first) {
+  for (std::size_t i = first; i < row.cells.size(); ++i) {
+    if (!trimmed(row.cells[i]).empty()) return false;
+  }
+  return true;
+}
+
+bool is_comment(const CsvRow& row) {
+  return !row.cells.empty() && row.cells[0].starts_with('#') && blank_from(row, 1);
+}
+
+}  // namespace
+
+std::string_view Column::cell(const CsvRow& row) const {
+  std::string_view found;
+  for (const std::size_t position : positions_) {
+    if (position >= row.cells.size() || trimmed(row.cells[position]).empty()) continue;
+    const std::string_view text = row.cells[position];
+    if (!found.empty() && found != text) {
+      reject("{}: two columns give it, as {} and {}", label_, excerpt(found), excerpt(text));
+    }
+    found = text;
+  }
+  return found;
+}
+
+Header::Header(const CsvRow& row, char delimiter) : delimiter_(delimiter) {
+  for (const std::string& title : row.cells) keys_.push_back(column_key(title));
+}
+
+Column Header::column(std::initializer_list<std::string_view> titles) const {
+  std::string_view shown = *titles.begin();
+  std::vector<std::size_t> positions;
+  for (const std::string_view title : titles) {
+    const std::string key = column_key(title);
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      if (keys_[i] != key) continue;
+      if (positions.empty()) shown = title;
+      positions.push_back(i);
+    }
+  }
+  return {shown, std::move(positions)};
+}
+
+void Header::require_fit(const CsvRow& row) const {
+  if (row.malformed) reject("a quote is stray or never closed");
+  if (!blank_from(row, keys_.size())) {
+    reject("the row has {} cells, but the header has {}", row.cells.size(), keys_.size());
+  }
+}
+
+double Header::parse_number(std::string_view cell) const {
+  std::string text(cell);
+  // Spreadsheets write semicolons where the comma is the decimal mark.
+  if (delimiter_ == ';') std::replace(text.begin(), text.end(), ',', '.');
+  return cases::parse_number(text);
+}
+
+bool Sheet::next(CsvRow& row) {
+  while (rows.next(row)) {
+    if (row.malformed || !(blank_from(row, 0) || is_comment(row))) return true;
+  }
+  return false;
+}
+
+Sheet find_sheet(std::string_view text, bool (*is_header)(const Header&), std::string_view wanted) {
+  if (text.find('\0') != std::string_view::npos) {
+    reject("it is not UTF-8 text; save it as CSV UTF-8");
+  }
+  constexpr std::string_view kByteOrderMark = "\ufeff";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+
+  // The right delimiter is the one that reveals a header. Rows above that are titles. The
+  // delimiters take turns, so that a wrong one never reads the whole of a long table.
+  CsvReader readers[] = {{text, ','}, {text, ';'}, {text, '\t'}, {text, '|'}};
+  CsvRow row;
+  for (bool more = true; std::exchange(more, false);) {
+    for (CsvReader& reader : readers) {
+      if (!reader.next(row)) continue;
+      more = true;
+      Sheet sheet{Header(row, reader.delimiter()), reader};
+      if (!is_header(sheet.header)) continue;
+      if (!Sheet(sheet).next(row)) reject("the table has a header but no rows");
+      return sheet;
+    }
+  }
+  reject("no header row names {}", wanted);
+}
+
+std::string read_table_text(const std::string& path) {
+  constexpr std::size_t kMaxBytes = kMaxTableGiB << 30;
+  std::string text = InputFile(path).read_text(kMaxBytes);
+  if (text.size() == kMaxBytes) reject("a table must be under {} GiB", kMaxTableGiB);
+  return text;
+}
+
+}  // namespace batchmm::cases
