@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Multiplies two .npy files, then shows shapes that take different strategies.
+# Multiplies two .npy files, shows shapes that take different strategies, and plans for Ascend.
 set -euo pipefail
 
 if [[ $# -ne 2 ]]; then
@@ -38,3 +38,7 @@ shared weights,256x64,64x32768,0,0
 large,2x1024x1024,2x1024x1024,0,0
 TABLE
 show run --cases shapes.csv --columns
+
+echo "The same planner gives an Ascend 950PR's decisions, with no card or toolkit:"
+show plan 64x197x64 64x64x197 --dtype f16 --trans-b --target 950pr --svg cores.svg
+echo "$PWD/cores.svg shows which core takes which tile."
