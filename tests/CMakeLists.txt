@@ -5,6 +5,9 @@ add_executable(library_tests
   support/oracle.cpp
   support/reference.cpp
   support/tensor.cpp
+  library/ascend_plans_test.cpp
+  library/ascend_properties_test.cpp
+  library/ascend_test.cpp
   library/invariance_test.cpp
   library/kernels_test.cpp
   library/numerics_test.cpp
@@ -12,6 +15,7 @@ add_executable(library_tests
   library/planner_test.cpp
   library/runtime_test.cpp)
 target_include_directories(library_tests PRIVATE .)
+target_compile_definitions(library_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_options(library_tests PRIVATE -O1 -ffp-contract=off)
 target_link_libraries(library_tests PRIVATE batchmm_objects GTest::gmock GTest::gtest_main)
 # Tests run side by side, where threads that spin while they wait would starve one another.

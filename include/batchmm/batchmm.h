@@ -31,6 +31,23 @@ typedef struct batchmm_tensor {
   int stored_transposed;  /* The last two axes are stored swapped; strides, if given, show it. */
 } batchmm_tensor;
 
+/* One named value of a plan or of a chip's description. */
+typedef struct batchmm_field {
+  const char* name;
+  const char* text; /* NULL for a number. */
+  double number;    /* Integers are exact up to 2^53. */
+} batchmm_field;
+
+/* The inputs of the Ascend planner that no layout shows; all 0 by default. */
+typedef struct batchmm_ascend_options {
+  int hf32;        /* f32 inputs may be rounded to 10 fraction bits. */
+  int b_nz;        /* B is stored in FRACTAL_NZ. Other targets refuse this, and ignore the rest. */
+  int determinism; /* CANN's level; above 1, K is never split over cores. */
+  int legacy_api;  /* As CANN's attribute offset_x = 128. */
+  int shift;       /* Reserved platform: the fixed-point shift; 0 means 42. */
+  int l2_bypass;   /* Reserved platform: operands may bypass L2. */
+} batchmm_ascend_options;
+
 /* Start from batchmm_default_options(). */
 typedef struct batchmm_options {
   double alpha;                 /* 1 */
@@ -40,7 +57,10 @@ typedef struct batchmm_options {
   int sum_batch;                /* Sum over each batch axis that C lacks or has with extent 1. */
   int threads;                  /* At most this many; 0 for batchmm_num_threads(). */
   const char* strategy;         /* A strategy's name; NULL for the planner's choice. */
-  const char* target;           /* NULL for "cpu". */
+  const char* target;           /* NULL for "cpu", or an Ascend chip such as "950pr". */
+  const batchmm_field* chip;    /* If not NULL, the target is the Ascend chip that this describes; a
+                                   field with a NULL name ends it. */
+  batchmm_ascend_options ascend;
 } batchmm_options;
 
 BATCHMM_API batchmm_options batchmm_default_options(void);
@@ -56,12 +76,16 @@ typedef struct batchmm_plan batchmm_plan;
 BATCHMM_API batchmm_status batchmm_plan_create(const batchmm_tensor* a, const batchmm_tensor* b,
                                                const batchmm_tensor* c,
                                                const batchmm_options* options, batchmm_plan** plan);
-/* Multiplies tensors that have the planned layouts. Pass NULL for an absent addend or bias. */
+/* Multiplies tensors that have the planned layouts. Pass NULL for an absent addend or bias.
+ * Ascend targets only plan, and give BATCHMM_UNSUPPORTED. */
 BATCHMM_API batchmm_status batchmm_plan_run(const batchmm_plan* plan, const void* a, const void* b,
                                             void* c, const void* addend, const void* bias);
 /* Both texts live as long as the plan. They are NULL for a NULL plan. */
 BATCHMM_API const char* batchmm_plan_strategy(const batchmm_plan* plan);
 BATCHMM_API const char* batchmm_plan_explain(const batchmm_plan* plan);
+/* The plan as fields, without those that do not apply; one with a NULL name ends them. They live as
+ * long as the plan. NULL for a NULL plan. */
+BATCHMM_API const batchmm_field* batchmm_plan_fields(const batchmm_plan* plan);
 /* NULL is allowed. */
 BATCHMM_API void batchmm_plan_destroy(batchmm_plan* plan);
 

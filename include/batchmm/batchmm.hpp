@@ -41,7 +41,7 @@ class BATCHMM_API Plan {
   void run(const void* a, const void* b, void* c, const EpilogueData& epilogue = {}) const;
 
   [[nodiscard]] Strategy strategy() const;
-  /// The threads that a run uses; for an Ascend target, the cores that are launched.
+  /// The most threads that a run uses; for an Ascend target, the cores that are launched.
   [[nodiscard]] int threads() const;
   /// Lines of text: the problem, why each earlier strategy declined, and the winner's tiling.
   [[nodiscard]] std::string explain() const;

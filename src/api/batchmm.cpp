@@ -1,10 +1,13 @@
 #include "batchmm/batchmm.hpp"
 
+#include <variant>
+
 #include "cpu/execute.hpp"
 #include "cpu/isa/dispatch.hpp"
 #include "cpu/runtime/host.hpp"
 #include "cpu/runtime/threads.hpp"
 #include "problem/fail.hpp"
+#include "report/ascend_plan.hpp"
 #include "report/cpu_plan.hpp"
 
 namespace batchmm {
@@ -18,45 +21,65 @@ void check_thread_count(int threads) {
   }
 }
 
-cpu::Machine machine_for(const Options& options) {
-  if (options.target != kCpuTarget) {
-    throw Error(ErrorCode::unsupported, concat("target '", options.target,
-                                               "' is not available: this build has ", kCpuTarget));
-  }
+bool targets_cpu(const Options& options) {
+  return options.chip == nullptr && options.target == kCpuTarget;
+}
+
+std::string target_list() {
+  std::string list;
+  for (const std::string& target : targets()) list.append(list.empty() ? "" : " ").append(target);
+  return list;
+}
+
+const ascend::Chip& built_in_chip(std::string_view target) {
+  if (const ascend::Chip* chip = ascend::find_chip(target)) return *chip;
+  if (target == kCpuTarget) fail("target cpu is no Ascend chip");
+  throw Error(ErrorCode::unsupported, concat("target '", printable(target),
+                                             "' is not available: this build has ", target_list()));
+}
+
+cpu::Plan plan_for_cpu(const Problem& problem, const Options& options) {
+  if (options.ascend.b_nz)
+    throw Error(ErrorCode::unsupported, "B is in NZ, which only Ascend targets take");
   check_thread_count(options.threads);
   cpu::Machine machine = cpu::host_machine();
   machine.threads = options.threads > 0 ? options.threads : cpu::default_threads();
-  return machine;
+  return {problem, machine, options.strategy};
 }
 
-struct Prepared {
-  Prepared(const Layout& a, const Layout& b, const Layout& c, const Options& options)
-      : problem(a, b, c, options), plan(problem, machine_for(options), options.strategy) {}
+using AnyPlan = std::variant<cpu::Plan, ascend::Plan>;
 
-  void run(const void* a, const void* b, void* c, const EpilogueData& epilogue) const {
-    const auto address = [](const void* data) {
-      return static_cast<char*>(const_cast<void*>(data));
-    };
-    cpu::execute(
-        problem, plan,
-        {address(a), address(b), address(c), address(epilogue.addend), address(epilogue.bias)});
-  }
+AnyPlan plan_for_target(const Problem& problem, const Options& options) {
+  if (targets_cpu(options)) return plan_for_cpu(problem, options);
+  return ascend::Plan(
+      problem, options.ascend,
+      options.chip ? ascend::make_chip(*options.chip) : built_in_chip(options.target),
+      options.strategy);
+}
 
-  Problem problem;
-  cpu::Plan plan;
-};
+Addresses addresses(const void* a, const void* b, void* c, const EpilogueData& epilogue) {
+  const auto address = [](const void* data) { return static_cast<char*>(const_cast<void*>(data)); };
+  return {address(a), address(b), address(c), address(epilogue.addend), address(epilogue.bias)};
+}
 
 }  // namespace
 
-struct Plan::State : Prepared {
-  using Prepared::Prepared;
+struct Plan::State {
+  State(const Layout& a, const Layout& b, const Layout& c, const Options& options)
+      : problem(a, b, c, options), plan(plan_for_target(problem, options)) {}
+
+  Problem problem;
+  AnyPlan plan;
 };
 
 void matmul(const ConstView& a, const ConstView& b, const View& c, const Options& options) {
-  Prepared(a, b, c, options)
-      .run(a.data, b.data, c.data,
-           {options.addend ? options.addend->data : nullptr,
-            options.bias ? options.bias->data : nullptr});
+  const EpilogueData epilogue{options.addend ? options.addend->data : nullptr,
+                              options.bias ? options.bias->data : nullptr};
+  if (!targets_cpu(options)) return Plan(a, b, c, options).run(a.data, b.data, c.data, epilogue);
+  // On the stack, since a small product takes less time than allocating its plan.
+  const Problem problem(a, b, c, options);
+  cpu::execute(problem, plan_for_cpu(problem, options),
+               addresses(a.data, b.data, c.data, epilogue));
 }
 
 Dims product_shape(const Dims& a, const Dims& b) { return checked_product_shape(a, b); }
@@ -69,16 +92,51 @@ void Plan::run(const void* a, const void* b, void* c, const EpilogueData& epilog
   if (epilogue.addend && !problem.given[kAddend])
     fail("an addend was passed, but the plan has none");
   if (epilogue.bias && !problem.given[kBias]) fail("a bias was passed, but the plan has none");
-  state_->run(a, b, c, epilogue);
+  const auto* plan = std::get_if<cpu::Plan>(&state_->plan);
+  if (plan == nullptr)
+    throw Error(ErrorCode::unsupported, "an Ascend target only plans; it cannot run a product");
+  cpu::execute(problem, *plan, addresses(a, b, c, epilogue));
 }
 
-Strategy Plan::strategy() const { return state_->plan.choice.strategy; }
+Strategy Plan::strategy() const {
+  return std::visit([](const auto& plan) { return plan.choice.strategy; }, state_->plan);
+}
 
-int Plan::threads() const { return static_cast<int>(state_->plan.tiling.threads); }
+int Plan::threads() const {
+  const auto* plan = std::get_if<cpu::Plan>(&state_->plan);
+  return static_cast<int>(plan ? plan->tiling.threads
+                               : std::get<ascend::Plan>(state_->plan).tiling.cores);
+}
 
-std::string Plan::explain() const { return report::explain(state_->problem, state_->plan); }
+std::string Plan::explain() const {
+  return std::visit([this](const auto& plan) { return report::explain(state_->problem, plan); },
+                    state_->plan);
+}
 
-Record Plan::record() const { return report::record(state_->problem, state_->plan); }
+Record Plan::record() const {
+  return std::visit([this](const auto& plan) { return report::record(state_->problem, plan); },
+                    state_->plan);
+}
+
+std::string Plan::svg() const {
+  const auto* plan = std::get_if<ascend::Plan>(&state_->plan);
+  if (plan == nullptr)
+    throw Error(ErrorCode::unsupported,
+                "only an Ascend target's plan has a picture, and the target is cpu");
+  return report::svg(state_->problem, *plan);
+}
+
+std::vector<std::string> targets() {
+  std::vector<std::string> names{std::string(kCpuTarget)};
+  for (const ascend::Chip& chip : ascend::built_in_chips()) names.push_back(chip.name);
+  return names;
+}
+
+Record describe_chip(std::string_view target) { return ascend::describe(built_in_chip(target)); }
+
+Record decode_tiling_key(std::int64_t key) {
+  return report::record(ascend::TilingKey::decode(key));
+}
 
 int num_threads() { return cpu::default_threads(); }
 
@@ -94,7 +152,7 @@ Record info() {
   return {{"version", std::string(version())},     {"cpu", cpu::cpu_name()},
           {"isa", std::string(name(machine.isa))}, {"threads", std::int64_t{num_threads()}},
           {"l1_bytes", machine.l1_bytes},          {"l2_bytes", machine.l2_bytes},
-          {"l3_bytes", machine.l3_bytes},          {"targets", std::string(kCpuTarget)}};
+          {"l3_bytes", machine.l3_bytes},          {"targets", target_list()}};
 }
 
 }  // namespace batchmm

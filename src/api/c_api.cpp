@@ -1,14 +1,31 @@
 // The C API, on top of the C++ one.
 #include <new>
 #include <string>
+#include <vector>
 
 #include "batchmm/batchmm.h"
 #include "batchmm/batchmm.hpp"
 #include "problem/fail.hpp"
 
 struct batchmm_plan {
+  explicit batchmm_plan(const batchmm::Plan& made)
+      : plan(made), explanation(made.explain()), record(made.record()) {
+    for (const auto& [name, value] : record) {
+      if (const auto* text = std::get_if<std::string>(&value))
+        fields.push_back({name.c_str(), text->c_str(), 0});
+      if (const auto* real = std::get_if<double>(&value))
+        fields.push_back({name.c_str(), nullptr, *real});
+      if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+        fields.push_back({name.c_str(), nullptr, static_cast<double>(*integer)});
+      }
+    }
+    fields.push_back({});
+  }
+
   batchmm::Plan plan;
   std::string explanation;
+  batchmm::Record record;
+  std::vector<batchmm_field> fields;  ///< Points into `record`.
 };
 
 namespace batchmm {
@@ -67,6 +84,7 @@ batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
                               const Function& function) {
   return guarded([&] {
     Options options;
+    Record chip;
     if (given != nullptr) {
       options.alpha = given->alpha;
       options.beta = given->beta;
@@ -76,6 +94,13 @@ batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
       options.threads = given->threads;
       if (given->strategy) options.strategy = parse_strategy(given->strategy);
       if (given->target) options.target = given->target;
+      for (const batchmm_field* field = given->chip; field && field->name; ++field) {
+        chip.push_back(field->text ? Field{field->name, field->text}
+                                   : Field{field->name, field->number});
+      }
+      if (given->chip) options.chip = &chip;
+      const auto [hf32, b_nz, determinism, legacy_api, shift, l2_bypass] = given->ascend;
+      options.ascend = {hf32 != 0, b_nz != 0, determinism, legacy_api != 0, shift, l2_bypass != 0};
     }
     const View a_view = to_view(a, "A");
     const View b_view = to_view(b, "B");
@@ -89,9 +114,10 @@ batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
 using namespace batchmm;
 
 batchmm_options batchmm_default_options() {
-  const Options options;
-  return {options.alpha,     options.beta,    nullptr, nullptr,
-          options.sum_batch, options.threads, nullptr, nullptr};
+  batchmm_options options{};
+  options.alpha = Options().alpha;
+  options.beta = Options().beta;
+  return options;
 }
 
 batchmm_status batchmm_matmul(const batchmm_tensor* a, const batchmm_tensor* b,
@@ -105,8 +131,7 @@ batchmm_status batchmm_plan_create(const batchmm_tensor* a, const batchmm_tensor
   if (plan == nullptr) return guarded([] { fail("plan is null"); });
   *plan = nullptr;
   return with_arguments(a, b, c, options, [&](const auto&... arguments) {
-    const Plan made(arguments...);
-    *plan = new batchmm_plan{made, made.explain()};
+    *plan = new batchmm_plan(Plan(arguments...));
   });
 }
 
@@ -125,6 +150,10 @@ const char* batchmm_plan_strategy(const batchmm_plan* plan) {
 
 const char* batchmm_plan_explain(const batchmm_plan* plan) {
   return plan ? plan->explanation.c_str() : nullptr;
+}
+
+const batchmm_field* batchmm_plan_fields(const batchmm_plan* plan) {
+  return plan ? plan->fields.data() : nullptr;
 }
 
 void batchmm_plan_destroy(batchmm_plan* plan) { delete plan; }

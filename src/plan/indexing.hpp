@@ -13,6 +13,10 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
+constexpr std::int64_t round_down(std::int64_t value, std::int64_t multiple) {
+  return value / multiple * multiple;
+}
+
 struct Range {
   std::int64_t begin, end;
 };
@@ -29,17 +33,38 @@ struct TilePosition {
   std::int64_t row, column;
 };
 
-/// The sliding window: tiles go down `window` rows before moving one column on, and each window
-/// sweeps back the way the last one came. Tiles that are close in this order share rows of A and
-/// columns of B, so cores that work side by side find them in the shared cache.
+/// A run of `window` rows of tiles. The last band also takes the rows that are left over.
+struct Band {
+  constexpr Band(std::int64_t row, std::int64_t rows, std::int64_t window) {
+    const std::int64_t last = rows < window ? 0 : rows / window - 1;
+    const std::int64_t number = row / window < last ? row / window : last;
+    first_row = number * window;
+    height = number == last ? rows - first_row : window;
+    backward = number % 2 != 0;
+  }
+
+  std::int64_t first_row = 0;
+  std::int64_t height = 0;
+  bool backward = false;
+};
+
+/// The sliding window: tiles go down a band before moving one column on, and each band sweeps back
+/// the way the last one came. Tiles that are close in this order share rows of A and columns of B,
+/// so cores that work side by side find them in the shared cache.
 constexpr TilePosition window_order(std::int64_t index, std::int64_t rows, std::int64_t columns,
                                     std::int64_t window) {
-  const std::int64_t sweep = index / (window * columns);
-  const std::int64_t first_row = sweep * window;
-  const std::int64_t height = rows - first_row < window ? rows - first_row : window;
-  const std::int64_t within = index - first_row * columns;
-  const std::int64_t column = within / height;
-  return {first_row + within % height, sweep % 2 == 0 ? column : columns - 1 - column};
+  const Band band(index / columns, rows, window);
+  const std::int64_t within = index - band.first_row * columns;
+  const std::int64_t column = within / band.height;
+  return {band.first_row + within % band.height, band.backward ? columns - 1 - column : column};
+}
+
+/// The inverse of window_order().
+constexpr std::int64_t window_index(const TilePosition& tile, std::int64_t rows,
+                                    std::int64_t columns, std::int64_t window) {
+  const Band band(tile.row, rows, window);
+  const std::int64_t column = band.backward ? columns - 1 - tile.column : tile.column;
+  return band.first_row * columns + column * band.height + tile.row - band.first_row;
 }
 
 /// Calls `visit(axis, position)` for the position that flat `index` has on each of the nested

@@ -10,7 +10,7 @@ namespace batchmm {
 /// Why a strategy declined. Planning stores the numbers; the text is built only on demand.
 struct Reason {
   const char* pattern;  ///< Each "{}" stands for the next number.
-  std::array<std::int64_t, 3> numbers;
+  std::array<std::int64_t, 4> numbers;
 
   [[nodiscard]] std::string text() const;
 };

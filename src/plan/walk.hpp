@@ -19,6 +19,11 @@ struct Rule {
   Tiling (*tile)(const Context&);
 };
 
+template <class Context>
+Objection no_objection(const Context& /*context*/) {
+  return std::nullopt;
+}
+
 struct Refusal {
   Strategy strategy;
   bool could_run;

@@ -103,7 +103,9 @@ Dims checked_product_shape(const Dims& a, const Dims& b) {
 }
 
 Problem::Problem(const Layout& a, const Layout& b, const Layout& c, const Options& options)
-    : rank_a(a.shape.size()), rank_b(b.shape.size()) {
+    : rank_a(a.shape.size()),
+      rank_b(b.shape.size()),
+      rank_bias(options.bias ? options.bias->shape.size() : 0) {
   const PerOperand<const Layout*> layouts{&a, &b, &c, options.addend ? &*options.addend : nullptr,
                                           options.bias ? &*options.bias : nullptr};
   for (int operand = 0; operand < kOperandCount; ++operand) {
@@ -146,6 +148,7 @@ Problem::Problem(const Layout& a, const Layout& b, const Layout& c, const Option
                                stride(kBias, d)}},
                      .a_extent = extent_from_end(a.shape, d),
                      .b_extent = extent_from_end(b.shape, d),
+                     .bias_extent = options.bias ? extent_from_end(options.bias->shape, d) : 1,
                      .summed = extent_from_end(c.shape, d) != product.from_end(d)});
   }
 }
@@ -198,6 +201,8 @@ Problem Problem::with_dense_output() const {
   dense.footprint[kC] = {0, size * size_of(arithmetic.dtype[kC])};
   return dense;
 }
+
+bool Problem::sums_batch() const { return std::ranges::any_of(batch, &BatchLevel::summed); }
 
 Dims Problem::shape(Operand operand) const {
   const bool is_a = operand == kA;

@@ -30,7 +30,8 @@ struct Axis {
 
 struct BatchLevel {
   Axis axis;
-  std::int64_t a_extent, b_extent;  ///< Before broadcasting; 1 where the operand lacks the level.
+  std::int64_t a_extent, b_extent,
+      bias_extent;  ///< Before broadcasting; 1 where the operand lacks the level.
   bool summed;
 };
 
@@ -52,13 +53,14 @@ struct Problem {
   [[nodiscard]] bool output_overlaps_input(const Addresses& data) const;
   /// The same product, written to a dense row-major C.
   [[nodiscard]] Problem with_dense_output() const;
+  [[nodiscard]] bool sums_batch() const;
   /// The logical shape of A or B.
   [[nodiscard]] Dims shape(Operand operand) const;
 
   Arithmetic arithmetic;
   SmallVector<BatchLevel, kMaxRank> batch;  ///< Outermost first.
   Axis m, n, k;
-  int rank_a, rank_b;
+  int rank_a, rank_b, rank_bias;
   bool trans_a, trans_b;
   PerOperand<bool> given;
   PerOperand<Footprint> footprint;  ///< Empty for an operand that is not read.

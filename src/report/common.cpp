@@ -1,16 +1,11 @@
 #include "report/common.hpp"
 
-#include <algorithm>
 #include <iomanip>
 
 #include "problem/fail.hpp"
 
 namespace batchmm::report {
 namespace {
-
-bool sums_batch(const Problem& problem) {
-  return std::ranges::any_of(problem.batch, &BatchLevel::summed);
-}
 
 std::int64_t flag(bool value) { return value ? 1 : 0; }
 
@@ -20,7 +15,7 @@ std::string line(std::string_view label, std::string_view text) {
   return concat(std::left, std::setw(11), label, text, '\n');
 }
 
-std::string explain(const Problem& problem) {
+std::string describe(const Problem& problem) {
   const Arithmetic& arithmetic = problem.arithmetic;
   std::string text =
       concat(to_string(problem.shape(kA)), problem.trans_a ? " (stored transposed)" : "", " @ ",
@@ -28,11 +23,11 @@ std::string explain(const Problem& problem) {
              name(arithmetic.dtype[kA]));
   if (arithmetic.dtype[kC] != arithmetic.dtype[kA])
     text += concat(" to ", name(arithmetic.dtype[kC]));
-  if (sums_batch(problem)) text += ", batch summed";
+  if (problem.sums_batch()) text += ", batch summed";
   if (arithmetic.alpha != 1) text += concat(", times ", arithmetic.alpha);
   if (arithmetic.has_addend) text += concat(", plus ", arithmetic.beta, " * addend");
   if (arithmetic.has_bias) text += ", plus bias";
-  return line("problem", text);
+  return text;
 }
 
 std::string explain(const Choice& choice) {
@@ -56,13 +51,16 @@ Record record(const Problem& problem) {
           {"alpha", arithmetic.alpha},
           {"beta", arithmetic.has_addend ? arithmetic.beta : 0.0},
           {"bias", flag(arithmetic.has_bias)},
-          {"sum_batch", flag(sums_batch(problem))}};
+          {"sum_batch", flag(problem.sums_batch())}};
 }
 
 std::string refusals(const Choice& choice) {
   std::string text;
   for (const Refusal& refusal : choice.refusals) {
-    text += concat(text.empty() ? "" : "; ", name(refusal.strategy), ": ", refusal.reason.text());
+    text.append(text.empty() ? "" : "; ")
+        .append(name(refusal.strategy))
+        .append(": ")
+        .append(refusal.reason.text());
   }
   return text;
 }

@@ -13,7 +13,7 @@ namespace batchmm::report {
 /// "label      text\n", with the texts of consecutive lines aligned.
 std::string line(std::string_view label, std::string_view text);
 
-std::string explain(const Problem& problem);
+std::string describe(const Problem& problem);
 std::string explain(const Choice& choice);
 
 Record record(const Problem& problem);

@@ -70,7 +70,7 @@ std::string describe_tasks(const cpu::Plan& plan) {
 std::string explain(const Problem& problem, const cpu::Plan& plan) {
   const Canonical& product = plan.product;
   const cpu::Machine& machine = plan.machine;
-  return explain(problem) +
+  return line("problem", describe(problem)) +
          line("as",
               concat("batch ", product.batches, ", M ", product.m.extent, ", N ", product.n.extent,
                      ", K ", product.depth, product.swapped ? ", with A and B swapped" : "")) +

@@ -94,6 +94,40 @@ static void refuses_bad_input(void) {
   CHECK(out[0] == 0);
 }
 
+static double number_of(const batchmm_plan* plan, const char* name) {
+  const batchmm_field* field = batchmm_plan_fields(plan);
+  while (field->name != NULL && strcmp(field->name, name) != 0) ++field;
+  return field->name != NULL && field->text == NULL ? field->number : -1;
+}
+
+static void plans_for_ascend(void) {
+  const int64_t a_shape[] = {31, 27504};
+  const int64_t b_shape[] = {27504, 5};
+  const int64_t c_shape[] = {31, 5};
+  const batchmm_tensor a = {NULL, BATCHMM_BF16, 2, a_shape, NULL, 0};
+  const batchmm_tensor b = {NULL, BATCHMM_BF16, 2, b_shape, NULL, 0};
+  const batchmm_tensor c = {NULL, BATCHMM_BF16, 2, c_shape, NULL, 0};
+  batchmm_options options = batchmm_default_options();
+  options.target = "950pr";
+  batchmm_plan* plan = NULL;
+  CHECK(batchmm_plan_create(&a, &b, &c, &options, &plan) == BATCHMM_OK);
+  CHECK(number_of(plan, "tiling_key") == 4098 && number_of(plan, "k_splits") == 32 &&
+        number_of(plan, "window") == -1);
+  CHECK_FAILS(batchmm_plan_run(plan, kA, kB, NULL, NULL, NULL), BATCHMM_UNSUPPORTED, "only plans");
+  batchmm_plan_destroy(plan);
+
+  batchmm_field chip[] = {
+      {"base", "950pr", 0}, {"cube_cores", NULL, 8}, {"vector_cores", NULL, 16}, {NULL, NULL, 0}};
+  options.chip = chip;
+  options.ascend.legacy_api = 1;
+  CHECK(batchmm_plan_create(&a, &b, &c, &options, &plan) == BATCHMM_OK);
+  CHECK(number_of(plan, "tiling_key") == 4097 && number_of(plan, "k_splits") == 8);
+  batchmm_plan_destroy(plan);
+  chip[1].number = 0;
+  CHECK_FAILS(batchmm_plan_create(&a, &b, &c, &options, &plan), BATCHMM_INVALID_ARGUMENT,
+              "'cube_cores' is 0");
+}
+
 static void sets_threads(void) {
   CHECK(batchmm_set_num_threads(3) == BATCHMM_OK && batchmm_num_threads() == 3);
   CHECK_FAILS(batchmm_set_num_threads(-1), BATCHMM_INVALID_ARGUMENT, "threads is -1");
@@ -105,6 +139,7 @@ int main(void) {
   multiplies();
   runs_a_plan_many_times();
   refuses_bad_input();
+  plans_for_ascend();
   sets_threads();
   return failures != 0;
 }

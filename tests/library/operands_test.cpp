@@ -196,7 +196,7 @@ TEST(BadInput, TypesAndOptions) {
               HasSubstr("bias is 3x1x2, which does not broadcast"));
   EXPECT_EQ(with({.beta = 2}), "beta is 2, but there is no addend");
   EXPECT_THAT(with({.threads = -1}), HasSubstr("threads is -1"));
-  EXPECT_THAT(with({.target = "950pr"}), HasSubstr("target '950pr' is not available"));
+  EXPECT_THAT(with({.target = "910b"}), HasSubstr("target '910b' is not available"));
   EXPECT_THAT(error_of([] { parse_strategy("fast"); }),
               HasSubstr("unknown strategy 'fast': expected one of k_zero,"));
 }

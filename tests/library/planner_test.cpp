@@ -187,9 +187,10 @@ TEST(Indexing, WindowOrderVisitsEachTileOnceAndTurnsBack) {
   for (int index = 0; index < 15; ++index) {
     const TilePosition tile = window_order(index, 5, 3, 2);
     order.emplace_back(tile.row, tile.column);
+    EXPECT_EQ(window_index(tile, 5, 3, 2), index);
   }
   const decltype(order) expected{{0, 0}, {1, 0}, {0, 1}, {1, 1}, {0, 2}, {1, 2}, {2, 2}, {3, 2},
-                                 {2, 1}, {3, 1}, {2, 0}, {3, 0}, {4, 0}, {4, 1}, {4, 2}};
+                                 {4, 2}, {2, 1}, {3, 1}, {4, 1}, {2, 0}, {3, 0}, {4, 0}};
   EXPECT_EQ(order, expected);
 }
 

@@ -4,9 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <thread>
 
 #include "cpu/runtime/host.hpp"
@@ -132,9 +134,47 @@ TEST(Threads, CgroupQuota) {
 TEST(Memory, ScratchIsReusedBetweenCalls) {
   const Shared product(100, 300);
   ASSERT_TRUE(product.runs_right());
-  const char* first = cpu::team_scratch(1);
+  const auto kept = [] {
+    const cpu::TeamScratch scratch(0);
+    return std::span(scratch.data(), scratch.size());
+  };
+  const std::span<char> first = kept();
+  std::ranges::fill(first, 'x');
   ASSERT_TRUE(product.runs_right());
-  EXPECT_EQ(cpu::team_scratch(1), first);
+  ASSERT_EQ(kept().data(), first.data());
+  EXPECT_LT(std::ranges::count(first, 'x'), first.size());
+}
+
+TEST(Memory, ALoneThreadHoldsOnlyItsOwnShare) {
+  const Tensor a(Layout(DType::f32, {100, 1 << 15}, {0, 1}));
+  const Tensor c(Layout(DType::f32, {100, 100}));
+  const Plan plan(a.view(), a.view().transposed(), c.view(),
+                  {.threads = 8, .strategy = Strategy::stream_k});
+  ASSERT_EQ(plan.threads(), 8);
+  const Record record = plan.record();
+  const auto share =
+      std::get<std::int64_t>(std::ranges::find(record, "scratch_bytes", &Field::name)->value);
+  // In a new thread, whose store is empty.
+  std::jthread([&] {
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    plan.run(a.view().data, a.view().data, c.view().data);
+    EXPECT_EQ(cpu::TeamScratch(0).size(), share);
+  });
+}
+
+TEST_F(Callers, FromADestructorWhileTheThreadExits) {
+  struct AtExit {
+    std::function<void()> call;
+    ~AtExit() { call(); }
+  };
+  int right = 0;
+  std::jthread([&] {
+    // Made before the thread's scratch, and so destroyed after it.
+    thread_local const AtExit last{[&] { right += run_right() ? 1 : 0; }};
+    last.call();
+  }).join();
+  EXPECT_EQ(right, 2);
 }
 
 TEST(Memory, NoRoomToCopyAnOverlappingOutputIsAnError) {

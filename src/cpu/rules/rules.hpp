@@ -11,8 +11,6 @@ namespace batchmm::cpu {
 
 using CpuRule = Rule<Context, Tiling>;
 
-inline Objection no_objection(const Context& /*context*/) { return std::nullopt; }
-
 extern const CpuRule kKZero, kToMul, kStreamK, kMergeBatch, kIterBatchBroadcast, kIterBatchBasic,
     kIterBatch, kAFullLoad, kBFullLoad, kAswBasic, kBase;
 

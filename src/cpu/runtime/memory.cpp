@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <utility>
+
 #include "plan/indexing.hpp"
 #include "problem/fail.hpp"
 
@@ -22,16 +24,24 @@ Memory allocate(std::int64_t bytes, const char* purpose) {
   return memory;
 }
 
-char* team_scratch(std::int64_t bytes) {
-  thread_local struct Scratch {
-    Memory memory;
-    std::int64_t bytes = 0;
-  } scratch;
-  if (bytes > scratch.bytes) {
-    scratch = {};
-    scratch = {allocate(bytes, "scratch"), bytes};
-  }
-  return scratch.memory.get();
+TeamScratch::Block* TeamScratch::store() {
+  thread_local bool destroyed = false;
+  if (destroyed) return nullptr;
+  thread_local struct Store : Block {
+    ~Store() { destroyed = true; }
+  } kept;
+  return &kept;
+}
+
+TeamScratch::TeamScratch(std::int64_t bytes) {
+  if (Block* kept = store()) std::swap(block_, *kept);
+  if (bytes <= block_.bytes) return;
+  block_ = {};
+  block_ = {allocate(bytes, "scratch"), bytes};
+}
+
+TeamScratch::~TeamScratch() {
+  if (Block* kept = store()) std::swap(block_, *kept);
 }
 
 }  // namespace batchmm::cpu

@@ -36,8 +36,8 @@ int default_threads() {
 
 void set_default_threads(int threads) { chosen_threads.store(threads, std::memory_order_relaxed); }
 
-int team_size(int parts) {
-  return parts == 1 || in_forked_child || omp_in_parallel() != 0 ? 1 : parts;
+int team_size(int wanted) {
+  return wanted == 1 || in_forked_child || omp_in_parallel() != 0 ? 1 : wanted;
 }
 
 }  // namespace batchmm::cpu

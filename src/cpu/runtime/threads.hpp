@@ -8,19 +8,16 @@ int default_threads();
 /// 0 goes back to following the environment.
 void set_default_threads(int threads);
 
-/// How many threads can be started from here for `parts` parts of work: one inside a parallel
-/// region, where the cores are taken, and in a forked child, where libgomp would hang.
-int team_size(int parts);
+/// How many of the `wanted` threads can be started from here: one inside a parallel region, where
+/// the cores are taken, and in a forked child, where libgomp would hang.
+int team_size(int wanted);
 
-/// Calls `work(part, member)` for each part, on `team` threads or as many as OpenMP grants.
+/// Calls `work(part)` for each part, on as many threads, or as many as OpenMP grants.
 template <class Work>
-void run_parts(int parts, int team, const Work& work) {
-  const auto take_parts = [&](int member, int members) {
-    for (int part = member; part < parts; part += members) work(part, member);
-  };
-  if (team == 1) return take_parts(0, 1);
-#pragma omp parallel num_threads(team)
-  take_parts(omp_get_thread_num(), omp_get_num_threads());
+void run_parts(int parts, const Work& work) {
+  if (parts == 1) return work(0);
+#pragma omp parallel num_threads(parts)
+  for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads()) work(part);
 }
 
 }  // namespace batchmm::cpu

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "cpu/isa/dispatch.hpp"
-#include "cpu/runtime/memory.hpp"
 
 namespace batchmm::cpu {
 namespace {
@@ -18,18 +17,17 @@ constexpr std::int64_t kScratchGap = 128 << 10;
 Job::Job(const Plan& plan, const Addresses& data)
     : plan(plan),
       kernels(kernels_for(plan.machine.isa, plan.product.dtype())),
+      parts(team_size(static_cast<int>(plan.tiling.threads))),
       data_(data),
-      team_(team_size(static_cast<int>(plan.tiling.threads))),
-      keeps_parts_(plan.tiling.nest == Nest::spans || plan.tiling.nest == Nest::span_lanes),
-      scratch_step_(plan.buffers.bytes + (team_ > 1 ? kScratchGap : 0)),
-      scratch_(team_scratch(scratch_step_ * (keeps_parts_ ? plan.tiling.threads : team_))) {
+      scratch_step_(plan.buffers.bytes + (parts > 1 ? kScratchGap : 0)),
+      scratch_(scratch_step_ * parts) {
   const Arithmetic& arithmetic = plan.product.arithmetic;
   for (int operand = 0; operand < kOperandCount; ++operand) {
     element_bytes_[operand] = size_of(arithmetic.dtype[operand]);
   }
   if (plan.product.swapped) std::swap(data_[kA], data_[kB]);
   // Empty inputs may be null, and are never read; any real address keeps the arithmetic defined.
-  if (plan.product.depth == 0) data_[kA] = data_[kB] = scratch_;
+  if (plan.product.depth == 0) data_[kA] = data_[kB] = scratch(0);
   if (!arithmetic.has_addend) data_[kAddend] = nullptr;
   if (!arithmetic.has_bias) data_[kBias] = nullptr;
 }
@@ -107,7 +105,7 @@ TaskQueue::TaskQueue(const Job& job, int part)
       n_blocks_(ceil_div(job.plan.product.n.extent, job.plan.tiling.n_block)) {
   const Tiling& tiling = job.plan.tiling;
   const std::int64_t units = job.plan.product.batches * m_blocks_ * n_blocks_;
-  units_ = tiling.interleave ? Range{part, units} : even_share(units, tiling.threads, part);
+  units_ = tiling.interleave ? Range{part, units} : even_share(units, job.parts, part);
 }
 
 Task TaskQueue::pop() {
@@ -122,7 +120,7 @@ Task TaskQueue::pop() {
     units_.begin += batches;
     return job_.task(unit, 0, 0, {batches, product.m.extent, product.n.extent});
   }
-  units_.begin += tiling.interleave ? tiling.threads : 1;
+  units_.begin += tiling.interleave ? job_.parts : 1;
   const TilePosition block = window_order(unit % blocks, m_blocks_, n_blocks_, tiling.window);
   const std::int64_t row = block.row * tiling.m_block;
   const std::int64_t column = block.column * tiling.n_block;

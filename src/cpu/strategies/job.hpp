@@ -6,6 +6,7 @@
 #include "cpu/kernels/kernel_set.hpp"
 #include "cpu/plan.hpp"
 #include "cpu/runtime/float_mode.hpp"
+#include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
 
 namespace batchmm::cpu {
@@ -19,15 +20,17 @@ class Job {
  public:
   Job(const Plan& plan, const Addresses& data);
 
-  /// Calls `work(part, scratch)` for each of the plan's threads, in batchmm's floating-point mode.
+  /// Calls `work(part, scratch)` for each of the parts, in batchmm's floating-point mode.
   template <class Work>
   void in_parallel(const Work& work) const {
-    run_parts(static_cast<int>(plan.tiling.threads), team_, [&](int part, int member) {
+    run_parts(parts, [&](int part) {
       const FloatMode mode(plan.product.dtype());
-      work(part, scratch(keeps_parts_ ? part : member));
+      work(part, scratch(part));
     });
   }
-  [[nodiscard]] char* scratch(std::int64_t part) const { return scratch_ + part * scratch_step_; }
+  [[nodiscard]] char* scratch(std::int64_t part) const {
+    return scratch_.data() + part * scratch_step_;
+  }
 
   /// The block that starts at `row` and `column` of one matrix.
   [[nodiscard]] Task task(std::int64_t batch, std::int64_t row, std::int64_t column,
@@ -52,14 +55,13 @@ class Job {
 
   const Plan& plan;
   const KernelSet& kernels;
+  const int parts;  ///< The work is shared out in so many, one for each thread.
 
  private:
   Addresses data_;
   PerOperand<std::int64_t> element_bytes_;
-  int team_;
-  bool keeps_parts_;  ///< Each part's scratch is read after the part has ended.
   std::int64_t scratch_step_;
-  char* scratch_;
+  TeamScratch scratch_;
 };
 
 /// One thread's tasks, in order.

@@ -24,7 +24,7 @@ class SpanRounds {
   /// `sum_units(units, scratch)` leaves the sums of each unit at slot(scratch, its index in units).
   template <class SumUnits>
   void run(const SumUnits& sum_units) const {
-    const std::int64_t threads = job_.plan.tiling.threads;
+    const std::int64_t threads = job_.parts;
     const std::int64_t units = job_.plan.product.batches * spans_;
     const std::int64_t round = threads * buffers_.spans_per_round;
     for (std::int64_t first = 0; first < units; first += round) {

@@ -1,0 +1,40 @@
+// What all chips of the DAV_3510 architecture have in common.
+#pragma once
+
+#include <cstdint>
+
+#include "plan/indexing.hpp"
+
+namespace batchmm::ascend {
+
+/// The cube multiplies 16 x 16 x 16 in one beat, so extents are padded to this.
+inline constexpr std::int64_t kCube = 16;
+/// The smallest aligned unit of an on-chip buffer.
+inline constexpr std::int64_t kBlockBytes = 32;
+/// The cube accumulates in fp32, and the bias table holds fp32.
+inline constexpr std::int64_t kSumBytes = 4;
+/// One half of a buffer fills while the other is used.
+inline constexpr std::int64_t kDoubleBuffer = 2;
+/// Four buffers, where they fit, let transfers run further ahead.
+inline constexpr std::int64_t kQuadBuffer = 4;
+
+/// Transfers get efficient with rows of this length,
+inline constexpr std::int64_t kRowBytes = 128;
+/// more so with a vector register's,
+inline constexpr std::int64_t kRegisterBytes = 256;
+/// and most with a line of L2.
+inline constexpr std::int64_t kL2LineBytes = 512;
+/// From this size one transfer into L1 uses the bandwidth well.
+inline constexpr std::int64_t kEfficientTransferBytes = 48 << 10;
+/// About this many cube instructions fill the issue queue.
+inline constexpr std::int64_t kIssueQueueDepth = 8;
+/// An L1 tile holds at most this many blocks along K.
+inline constexpr std::int64_t kMaxL1Steps = 4;
+/// The side of the fp32 block that exactly fills the 950's L0C. CANN uses it on every chip.
+inline constexpr std::int64_t kFullBlock = 256;
+/// The height, in tiles, of the sliding window: a round of 32 cores then covers 4 x 8 tiles.
+inline constexpr std::int64_t kWindowTiles = 4;
+
+constexpr std::int64_t padded(std::int64_t extent) { return round_up(extent, kCube); }
+
+}  // namespace batchmm::ascend
