@@ -174,6 +174,7 @@ Chip make_chip(const Record& description) {
     if (field.name == "note") chip.note = text_of(field);
     if (!is_text_field(field)) set_number(chip, number_field(field), field);
   }
+  if (chip.name.empty()) fail("chip field 'name' is empty");
   if (chip.l2_bytes_per_cycle < chip.memory_bytes_per_cycle) {
     fail("chip field 'l2_bytes_per_cycle' is ", chip.l2_bytes_per_cycle,
          ", slower than memory_bytes_per_cycle, ", chip.memory_bytes_per_cycle);

@@ -30,7 +30,7 @@ constexpr std::int64_t kGap = -1;
 
 std::vector<std::int64_t> shown(std::int64_t count, std::int64_t most) {
   std::vector<std::int64_t> indices;
-  const std::int64_t head = count <= most ? count : most * 2 / 3;
+  const std::int64_t head = count <= most ? count : std::min(most * 2 / 3, most - 2);
   for (std::int64_t i = 0; i < head; ++i) indices.push_back(i);
   if (head == count) return indices;
   indices.push_back(kGap);
@@ -58,6 +58,10 @@ class Picture {
  private:
   [[nodiscard]] bool has_tail() const { return schedule_.core_use < 1; }
 
+  [[nodiscard]] bool has_window() const {
+    return schedule_.row_tiles > 1 && schedule_.column_tiles > 1;
+  }
+
   [[nodiscard]] const char* colour(std::int64_t round) const {
     return has_tail() && round + 1 == schedule_.rounds
                ? kTail
@@ -76,8 +80,8 @@ class Picture {
 
   void draw_matrices() {
     const ascend::Tiling& tiling = plan_.tiling;
-    section(concat("Tiles of C, ", *tiling.m_l1, "x", *tiling.n_l1,
-                   " each. The number is the core; the line follows the order of work."));
+    section(concat("Tiles of C, ", *tiling.m_l1, "x", *tiling.n_l1, " each. The number is the core",
+                   has_window() ? "; the line follows the order of work." : "."));
     // A tall thin matrix is drawn on its side, to use the width of the page.
     const bool sideways = schedule_.column_tiles == 1 && schedule_.row_tiles > 8;
     if (sideways) heading("M runs from left to right.", 13);
@@ -90,14 +94,13 @@ class Picture {
     const auto batches =
         shown(plan_.operation.batches, std::max<std::int64_t>(per_line * lines, 3));
     for (std::int64_t i = 0; i < std::ssize(batches); ++i) {
-      const std::int64_t line = i / per_line;
-      const Point corner{width * (i % per_line), top_ + height * line};
-      svg_.text({corner.x, corner.y + kLine * 0.6},
-                batches[i] == kGap ? "..." : concat("batch ", batches[i]), 10);
-      if (batches[i] != kGap)
-        draw_matrix(batches[i], {corner.x, corner.y + kLine}, down, across, sideways);
+      const Point corner{width * (i % per_line), top_};
+      const bool gap = batches[i] == kGap;
+      svg_.text({corner.x, corner.y + kLine * 0.6}, gap ? "..." : concat("batch ", batches[i]), 10);
+      if (!gap) draw_matrix(batches[i], {corner.x, corner.y + kLine}, down, across, sideways);
+      if ((i + 1) % per_line == 0 || i + 1 == std::ssize(batches))
+        top_ += gap && per_line == 1 ? kLine : height;
     }
-    top_ += height * ceil_div(std::ssize(batches), per_line);
   }
 
   void draw_matrix(std::int64_t batch, Point corner, const std::vector<std::int64_t>& down,
@@ -124,7 +127,7 @@ class Picture {
       }
     }
     std::ranges::sort(cells, {}, &Cell::order);
-    for (std::size_t i = 1; i < cells.size(); ++i) {
+    for (std::size_t i = 1; i < cells.size() && has_window(); ++i) {
       if (cells[i].order == cells[i - 1].order + 1) svg_.line(cells[i - 1].centre, cells[i].centre);
     }
     for (const auto& [turn, order, centre] : cells) {

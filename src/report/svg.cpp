@@ -51,8 +51,9 @@ void Svg::text(Point at, std::string_view text, int size, Anchor anchor) {
 }
 
 void Svg::line(Point from, Point to) {
-  body_ += concat("<path d='M", from.x, ' ', from.y, 'L', to.x, ' ', to.y,
-                  "' stroke='#234' stroke-opacity='0.3' pointer-events='none'/>\n");
+  body_ +=
+      concat("<path d='M", from.x, ' ', from.y, 'L', to.x, ' ', to.y,
+             "' stroke='white' stroke-width='2' stroke-opacity='0.7' pointer-events='none'/>\n");
 }
 
 std::string Svg::finish() const {

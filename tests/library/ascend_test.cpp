@@ -224,6 +224,7 @@ TEST(Chips, ASenselessDescriptionIsRefusedByField) {
   EXPECT_THAT(with({"l2_bytes_per_cycle", 10.0}),
               HasSubstr("'l2_bytes_per_cycle' is 10, slower than"));
   EXPECT_THAT(with({"cores", 8.0}), HasSubstr("unknown chip field 'cores'"));
+  EXPECT_THAT(with({"name", ""}), HasSubstr("'name' is empty"));
   EXPECT_THAT(with({"name", 8.0}), HasSubstr("'name' must be text"));
   EXPECT_THAT(with({"base", "950dt"}), HasSubstr("'base' is given twice"));
   const Record partial{{"cube_cores", 8.0}};
