@@ -120,9 +120,10 @@ Record Plan::record() const {
 
 std::string Plan::svg() const {
   const auto* plan = std::get_if<ascend::Plan>(&state_->plan);
-  if (plan == nullptr)
+  if (plan == nullptr) {
     throw Error(ErrorCode::unsupported,
                 "only an Ascend target's plan has a picture, and the target is cpu");
+  }
   return report::svg(state_->problem, *plan);
 }
 

@@ -22,11 +22,11 @@ inline constexpr std::int64_t kQuadBuffer = 4;
 inline constexpr std::int64_t kRowBytes = 128;
 /// more so with a vector register's,
 inline constexpr std::int64_t kRegisterBytes = 256;
-/// and most with a line of L2.
+/// and most with what CANN takes to be a line of L2.
 inline constexpr std::int64_t kL2LineBytes = 512;
 /// From this size one transfer into L1 uses the bandwidth well.
 inline constexpr std::int64_t kEfficientTransferBytes = 48 << 10;
-/// About this many cube instructions fill the issue queue.
+/// CANN assumes that about this many cube instructions fill the issue queue.
 inline constexpr std::int64_t kIssueQueueDepth = 8;
 /// An L1 tile holds at most this many blocks along K.
 inline constexpr std::int64_t kMaxL1Steps = 4;

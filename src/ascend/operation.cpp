@@ -40,7 +40,10 @@ void check_extent(const char* axis, std::int64_t extent, std::int64_t least) {
 Form form_of(const Problem& problem, Operand operand, const Axis& rows, const Axis& columns) {
   if (problem.footprint[operand].empty()) return Form::dense;
   const auto own_extent = [=](const BatchLevel& level) {
-    return operand == kA ? level.a_extent : level.b_extent;
+    return operand == kA   ? level.a_extent
+           : operand == kB ? level.b_extent
+           : level.summed  ? 1
+                           : level.axis.extent;
   };
   std::int64_t expected = 1;
   const auto follows = [&](std::int64_t extent, const Axis& axis) {
@@ -52,7 +55,7 @@ Form form_of(const Problem& problem, Operand operand, const Axis& rows, const Ax
   }
   if (dense) return Form::dense;
 
-  if ((operand == kA ? problem.rank_a : problem.rank_b) != 3) return Form::strided;
+  if (operand == kC || (operand == kA ? problem.rank_a : problem.rank_b) != 3) return Form::strided;
   const BatchLevel& batch = problem.batch.from_end(1);
   expected = 1;
   const bool interleaved = std::min({rows.extent, columns.extent, own_extent(batch)}) > 1 &&
@@ -74,6 +77,7 @@ Operation::Operation(const Problem& problem, const AscendOptions& options, const
                      : form_of(problem, kA, problem.m, problem.k)),
       b_form(trans_b ? form_of(problem, kB, problem.n, problem.k)
                      : form_of(problem, kB, problem.k, problem.n)),
+      c_form(form_of(problem, kC, problem.m, problem.n)),
       vector_epilogue(problem.arithmetic.alpha != 1 || problem.arithmetic.has_addend ||
                       problem.sums_batch()),
       has_bias(problem.arithmetic.has_bias && !vector_epilogue),
@@ -89,6 +93,8 @@ Operation::Operation(const Problem& problem, const AscendOptions& options, const
   check_extent("N", n, 1);
   check_extent("K", k, 0);
   if (k == 0 && has_bias) refuse("takes K = 0 only without a bias");
+  if (has_bias && chip.bias_table_bytes == 0)
+    refuse("takes no bias on a chip without a bias table");
   take_batch_levels(problem);
 
   if (b_batches == 1 && !trans_a) {

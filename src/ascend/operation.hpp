@@ -31,6 +31,11 @@ struct Operation {
   [[nodiscard]] bool k_inner() const { return !trans_a || trans_b; }
   [[nodiscard]] bool a_is_view() const { return a_form == Form::interleaved; }
   [[nodiscard]] bool b_is_view() const { return b_form == Form::interleaved; }
+  /// The reserved platform's fixed-point shift.
+  [[nodiscard]] std::int64_t shift() const {
+    constexpr std::int64_t kDefaultShift = 42;
+    return options.shift != 0 ? options.shift : kDefaultShift;
+  }
   /// Elements in so many bytes.
   [[nodiscard]] std::int64_t elements(std::int64_t bytes) const { return bytes / element_bytes; }
   /// An extent, padded to whole aligned units of a buffer.
@@ -72,7 +77,7 @@ struct Operation {
   std::int64_t batches = 1;
   std::int64_t folded_batches = 1;  ///< How many of A's became rows.
   bool trans_a, trans_b;
-  Form a_form, b_form;
+  Form a_form, b_form, c_form;
   /// alpha, beta and a summed batch are beyond the operator. It then gives f32, and a vector kernel
   /// applies them and the bias.
   bool vector_epilogue;

@@ -17,6 +17,12 @@ Bytes block_bytes(const Operation& op, const Tiling& tiling) {
   return {.l0a = m * k_bytes, .l0b = n * k_bytes, .l0c = m * n * kSumBytes};
 }
 
+// With a second copy, which only the broadcast kernel does without if there is no room for it.
+std::int64_t rotating(const Plan& plan, std::int64_t bytes, std::int64_t capacity) {
+  return plan.tiling.bcast_level && kDoubleBuffer * bytes > capacity ? bytes
+                                                                     : kDoubleBuffer * bytes;
+}
+
 Bytes tiled(const Plan& plan) {
   const Operation& op = plan.operation;
   const Tiling& tiling = plan.tiling;
@@ -58,10 +64,8 @@ Bytes grouped(const Plan& plan) {
   const std::int64_t group = copies(BatchMode::groups_sharing_a) * op.a_bytes() +
                              copies(BatchMode::groups_sharing_b) * op.b_bytes();
   const Bytes block = block_bytes(op, tiling);
-  // The broadcast kernel does without the second copy of an operand that fills its buffer.
   const auto operand = [&](std::int64_t bytes) {
-    const std::int64_t doubled = kDoubleBuffer * *tiling.batch_l0 * bytes;
-    return tiling.bcast_level && doubled > plan.chip.l0_bytes ? doubled / kDoubleBuffer : doubled;
+    return rotating(plan, *tiling.batch_l0 * bytes, plan.chip.l0_bytes);
   };
   const std::int64_t sums = *tiling.batch_l0 * block.l0c;
   return {
@@ -102,7 +106,8 @@ std::array<BufferUse, 6> buffer_use(const Plan& plan) {
            {"L0B", bytes.l0b, chip.l0_bytes},
            {"L0C", bytes.l0c, chip.l0c_bytes},
            {"UB", bytes.ub, chip.ub_bytes},
-           {"BT", bias_entries * kSumBytes, chip.bias_table_bytes}}};
+           {"BT", rotating(plan, bias_entries * kSumBytes, chip.bias_table_bytes),
+            chip.bias_table_bytes}}};
 }
 
 Roofline::Roofline(const Plan& plan) {
@@ -110,7 +115,7 @@ Roofline::Roofline(const Plan& plan) {
   const Chip& chip = plan.chip;
   // A beat is 16 x 16 by 16 of K in 16-bit types, by 8 in HF32, and by 1 in strict fp32.
   const std::int64_t k_per_beat = op.strict() ? 1 : op.elements(kBlockBytes);
-  const double tiles =
+  const auto tiles =
       static_cast<double>(op.batches * ceil_div(op.m, kCube) * ceil_div(op.n, kCube));
   const double beats = plan.uses_cube() ? tiles * static_cast<double>(op.aligned(op.k)) /
                                               static_cast<double>(k_per_beat)

@@ -10,8 +10,12 @@ namespace batchmm {
 /// Why a strategy declined. Planning stores the numbers; the text is built only on demand.
 struct Reason {
   const char* pattern;  ///< Each "{}" stands for the next number.
-  std::array<std::int64_t, 4> numbers;
+  const char* sequel;   ///< More of the pattern.
+  int count;
+  std::array<std::int64_t, 6> numbers;
 
+  /// This reason, which has no sequel yet, followed by another.
+  [[nodiscard]] Reason and_then(const Reason& next) const;
   [[nodiscard]] std::string text() const;
 };
 
@@ -20,7 +24,7 @@ using Objection = std::optional<Reason>;
 
 template <class... Numbers>
 Reason because(const char* pattern, Numbers... numbers) {
-  return {pattern, {static_cast<std::int64_t>(numbers)...}};
+  return {pattern, "", sizeof...(numbers), {static_cast<std::int64_t>(numbers)...}};
 }
 
 }  // namespace batchmm

@@ -14,6 +14,8 @@ std::string svg(const Problem& problem, const ascend::Plan& plan);
 
 Record record(const ascend::TilingKey& key);
 
+std::string describe(ascend::Api api);
+
 /// The operator that an aclnn call with these operands reaches, as far as that is known.
 std::string_view aclnn_operator(const ascend::Plan& plan);
 

@@ -12,6 +12,8 @@ namespace {
 
 using Value = decltype(Field::value);
 
+constexpr std::array kApis{"high-level library", "basic instructions", "tensor library"};
+
 Value when(bool applies, Value value) { return applies ? std::move(value) : Value(); }
 
 template <class Enum, std::size_t Count>
@@ -21,6 +23,8 @@ std::string pick(Enum value, const std::array<const char*, Count>& names) {
 
 }  // namespace
 
+std::string describe(ascend::Api api) { return pick(api, kApis); }
+
 std::string_view aclnn_operator(const ascend::Plan& plan) {
   const ascend::Operation& op = plan.operation;
   if (plan.chip.is_reserved()) return "";
@@ -29,7 +33,6 @@ std::string_view aclnn_operator(const ascend::Plan& plan) {
 }
 
 Record record(const Problem& problem, const ascend::Plan& plan) {
-  constexpr std::int64_t kDefaultShift = 42;
   const ascend::Operation& op = plan.operation;
   const ascend::Tiling& tiling = plan.tiling;
   const ascend::Schedule schedule(plan);
@@ -45,8 +48,7 @@ Record record(const Problem& problem, const ascend::Plan& plan) {
   add("chip", plan.chip.name);
   add("hf32", std::int64_t{op.options.hf32});
   add("b_nz", std::int64_t{op.options.b_nz});
-  add("shift",
-      when(plan.chip.is_reserved(), op.options.shift != 0 ? op.options.shift : kDefaultShift));
+  add("shift", when(plan.chip.is_reserved(), op.shift()));
   add("strategy", std::string(name(plan.choice.strategy)));
   add("tiling_key", tiling.key.encode());
   add("cores", tiling.cores);
@@ -72,7 +74,6 @@ Record record(const Problem& problem, const ascend::Plan& plan) {
 }
 
 Record record(const ascend::TilingKey& key) {
-  constexpr std::array kApis{"high-level library", "basic instructions", "tensor library"};
   constexpr std::array kBatchModes{"plain",
                                    "batch groups",
                                    "outer product",

@@ -56,7 +56,9 @@ class Picture {
   [[nodiscard]] std::string finish() const { return svg_.finish(); }
 
  private:
-  [[nodiscard]] bool has_tail() const { return schedule_.core_use < 1; }
+  [[nodiscard]] bool has_tail() const {
+    return schedule_.core_use < 1 || (schedule_.rounds > 1 && schedule_.tail_pieces > 1);
+  }
 
   [[nodiscard]] bool has_window() const {
     return schedule_.row_tiles > 1 && schedule_.column_tiles > 1;
@@ -192,9 +194,10 @@ class Picture {
     const std::string who = concat("round ", turn.round, ", core ", turn.core, ": ");
     if (!work) return who + "idle";
     const auto [begin, end] = work->batches;
-    if (!schedule_.has_tiles())
+    if (!schedule_.has_tiles()) {
       return concat(who, plan_.tiling.zero_elems ? "elements " : "batches ", begin, " to ",
                     end - 1);
+    }
     return concat(who, "batch ", begin, ", tile ", work->tile.row, ",", work->tile.column);
   }
 

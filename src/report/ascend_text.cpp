@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <iomanip>
 #include <utility>
@@ -15,7 +14,8 @@ using ascend::Form;
 
 std::string percent(double fraction) { return concat(std::lround(100 * fraction), '%'); }
 
-std::string describe_operation(const ascend::Operation& op) {
+std::string describe_operation(const ascend::Plan& plan) {
+  const ascend::Operation& op = plan.operation;
   std::string text = concat("batch ", op.batches);
   if (!op.paired()) {
     text += concat(" (A ", to_string(Dims(op.a_levels)), ", B ", to_string(Dims(op.b_levels)), ")");
@@ -24,6 +24,9 @@ std::string describe_operation(const ascend::Operation& op) {
   if (op.folded_batches > 1)
     text += concat(", with A's ", op.folded_batches, " batches folded into M");
   if (op.element_bytes == 4 && !op.strict()) text += ", HF32";
+  if (plan.chip.is_reserved()) text += concat(", shift ", op.shift());
+  if (op.options.legacy_api) text += ", legacy API";
+  if (op.options.determinism > 0) text += concat(", determinism level ", op.options.determinism);
   if (op.options.b_nz) text += ", B in NZ";
   if (op.a_is_view()) text += ", A an interleaved view";
   if (op.b_is_view()) text += ", B an interleaved view";
@@ -51,7 +54,7 @@ std::string describe_tiling(const ascend::Plan& plan) {
   end_row();
   const std::int64_t key = plan.tiling.key.encode();
   const bool through_vectors = plan.tiling.key.fixpipe != ascend::Fixpipe::to_memory;
-  return line("key", concat(key, " (0x", std::hex, key, ")",
+  return line("key", concat(key, " (0x", std::hex, key, "): ", describe(plan.tiling.key.api),
                             through_vectors ? "; results leave through two vector cores" : "")) +
          text;
 }
@@ -60,8 +63,7 @@ std::string describe_buffers(const ascend::Plan& plan) {
   std::string text;
   for (const ascend::BufferUse& use : buffer_use(plan)) {
     if (use.name == "BT" && use.bytes == 0) continue;
-    const double share = static_cast<double>(use.bytes) /
-                         static_cast<double>(std::max<std::int64_t>(use.capacity, 1));
+    const double share = static_cast<double>(use.bytes) / static_cast<double>(use.capacity);
     text += line(text.empty() ? "buffers" : "",
                  concat(std::left, std::setw(4), use.name, std::right, std::setw(5), percent(share),
                         std::setw(8), use.bytes, " of ", use.capacity, " bytes",
@@ -116,9 +118,19 @@ std::string describe_surroundings(const ascend::Plan& plan) {
        "CANN's planner lets f32 in NZ through, but offers NZ only for 16-bit types");
   note(aclnn_operator(plan) == "MatMulV3",
        "an aclnn call would go to MatMulV3, as B has one batch; this is the graph operator's plan");
+  note(op.c_form == Form::strided,
+       "the chip cannot write C's strides; this is the plan for a dense copy");
+  const bool general =
+      plan.choice.strategy == Strategy::asw_basic || plan.choice.strategy == Strategy::base;
+  note(general && plan.tiling.key.api != ascend::Api::tensor && !plan.chip.is_reserved(),
+       "this is the fallback kernel, for the legacy API, two interleaved views, or plain fp32 with "
+       "K above 1024");
+  note(op.k == 0 && (op.options.b_nz || plan.chip.is_reserved()),
+       "CANN passes over k_zero here, and may divide by zero; batchmm does not");
+  note(plan.tiling.zero_elems > UINT32_MAX,
+       "CANN keeps zero_elems in 32 bits, and would clear too few; batchmm does not");
   note(aclnn_operator(plan) == "none",
-       "an aclnn call with an empty operand never reaches the planner; this is the graph "
-       "operator's plan");
+       "an aclnn call with an empty operand never reaches the planner");
   note(aclnn_operator(plan) == "BatchMatMulV3" && op.k == 1,
        "aclnn sends some calls with K = 1 to other operators; this is the graph operator's plan");
   return text;
@@ -127,7 +139,7 @@ std::string describe_surroundings(const ascend::Plan& plan) {
 }  // namespace
 
 std::string explain(const Problem& problem, const ascend::Plan& plan) {
-  return line("problem", describe(problem)) + line("as", describe_operation(plan.operation)) +
+  return line("problem", describe(problem)) + line("as", describe_operation(plan)) +
          describe_chip(plan.chip) + explain(plan.choice) + describe_tiling(plan) +
          describe_buffers(plan) + describe_cores(plan) + describe_bound(plan) +
          describe_surroundings(plan);

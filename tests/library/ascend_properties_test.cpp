@@ -37,7 +37,7 @@ AscendCase legal_case(Random& random, const Chip& chip, int bits) {
   problem.b.push_back(up_to_bits(random, bits));
   problem.trans_a = one_in(random, 3);
   problem.trans_b = one_in(random, 2);
-  problem.bias = k > 0 && one_in(random, 3);
+  problem.bias = k > 0 && chip.bias_table_bytes > 0 && one_in(random, 3);
   if (!chip.is_reserved()) problem.dtype = one_in(random, 2) ? DType::f32 : DType::bf16;
   problem.options.ascend = {
       .hf32 = one_in(random, 2),
@@ -48,13 +48,41 @@ AscendCase legal_case(Random& random, const Chip& chip, int bits) {
   return problem;
 }
 
+// The same layout stored in the order row, batch, column, if its rank allows.
+Layout interleaved(Layout layout) {
+  if (layout.shape.size() != 3) return layout;
+  const int rows = layout.stored_transposed ? 2 : 1;
+  layout.strides[0] = std::max<std::int64_t>(layout.shape[3 - rows], 1);
+  layout.strides[rows] = layout.strides[0] * layout.shape[0];
+  return layout;
+}
+
+// Varies what an AscendCase cannot say: views, f32 beside 16-bit inputs, and a batched bias.
+Problem legal_problem(const AscendCase& given, const Chip& chip, Random& random) {
+  return given.apply([&](const Layout& a, const Layout& b, Layout c, Options options) {
+    const bool may_widen = !chip.is_reserved() && one_in(random, 4);
+    if (may_widen && one_in(random, 2)) c.dtype = DType::f32;
+    const bool paired = std::equal(a.shape.begin(), a.shape.end() - 2, b.shape.begin());
+    if (options.bias) {
+      Dims shape = paired && one_in(random, 8) ? c.shape : Dims{1, c.shape.from_end(1)};
+      shape.from_end(2) = 1;
+      options.bias = ConstView(nullptr, Layout(may_widen ? DType::f32 : a.dtype, shape));
+    }
+    const std::int64_t views = one_in(random, 6) && !options.ascend.b_nz ? draw(random, 1, 3) : 0;
+    return Problem((views & 1) != 0 ? interleaved(a) : a, (views & 2) != 0 ? interleaved(b) : b, c,
+                   options);
+  });
+}
+
 struct Planned {
-  Planned(const AscendCase& given, const Chip& chip, std::optional<Strategy> forced = {})
-      : problem(given.apply([](const auto&... arguments) { return Problem(arguments...); })),
+  Planned(Random& random, const Chip& chip, int bits, std::optional<Strategy> forced = {})
+      : given(legal_case(random, chip, bits)),
+        problem(legal_problem(given, chip, random)),
         plan(problem, given.options.ascend, chip, forced) {}
 
   [[nodiscard]] std::string explain() const { return report::explain(problem, plan); }
 
+  AscendCase given;
   Problem problem;
   ascend::Plan plan;
 };
@@ -82,7 +110,7 @@ TEST(AscendProperties, APlanExistsAndFitsItsBuffers) {
   for (const Chip& chip : ascend::built_in_chips()) {
     std::set<Strategy> reached;
     for (int trial = 0; trial < 200'000; ++trial) {
-      const Planned planned(legal_case(random, chip, trial % 2 == 0 ? 9 : 14), chip);
+      const Planned planned(random, chip, trial % 2 == 0 ? 9 : 14);
       ASSERT_TRUE(settings_are_usable(planned));
       reached.insert(planned.plan.choice.strategy);
       for (const ascend::BufferUse& use : buffer_use(planned.plan)) {
@@ -90,7 +118,7 @@ TEST(AscendProperties, APlanExistsAndFitsItsBuffers) {
             << planned.explain();
       }
     }
-    EXPECT_GE(reached.size(), chip.is_reserved() ? 6 : 10) << chip.name;
+    EXPECT_EQ(reached.size(), chip.is_reserved() ? 6 : kStrategyCount) << chip.name;
   }
 }
 
@@ -122,7 +150,7 @@ TEST(AscendProperties, DescribedChipsAndForcedStrategiesGiveUsablePlans) {
       try {
         const Chip chip = ascend::make_chip(description);
         const Planned planned(
-            legal_case(random, chip, 10), chip,
+            random, chip, 10,
             strategy < 0 ? std::nullopt : std::optional(static_cast<Strategy>(strategy)));
         ASSERT_TRUE(settings_are_usable(planned));
         ASSERT_GT(ascend::Schedule(planned.plan).core_use, 0);
@@ -139,9 +167,9 @@ TEST(AscendProperties, DescribedChipsAndForcedStrategiesGiveUsablePlans) {
 TEST(AscendProperties, TheScheduleHandsOutAllWorkOnce) {
   Random random(3);
   std::set<Strategy> reached;
-  for (int trial = 0; trial < 40'000; ++trial) {
+  for (int trial = 0; trial < 200'000; ++trial) {
     const Chip& chip = ascend::built_in_chips()[trial % ascend::built_in_chips().size()];
-    const Planned planned(legal_case(random, chip, 10 + trial % 4), chip);
+    const Planned planned(random, chip, 10 + trial % 4);
     const ascend::Schedule schedule(planned.plan);
     if (schedule.rounds > 10) continue;
     reached.insert(planned.plan.choice.strategy);
@@ -178,7 +206,7 @@ TEST(AscendProperties, TheScheduleHandsOutAllWorkOnce) {
     ASSERT_EQ(busy, schedule.tail_cores) << planned.explain();
     ASSERT_LE(schedule.core_use, 1 + 1e-12) << planned.explain();
   }
-  EXPECT_GE(reached.size(), 10);
+  EXPECT_EQ(reached.size(), kStrategyCount);
 }
 
 }  // namespace

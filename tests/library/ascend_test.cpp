@@ -50,8 +50,11 @@ TEST(Ascend, TheTwoDefectsGetRightPlans) {
     const AscendCase empty_sum{.a = {4, 64, 0}, .b = {4, 0, 64}, .options = options};
     EXPECT_EQ(field(empty_sum, "strategy"), "k_zero");
     EXPECT_EQ(field(empty_sum, "zero_elems"), "16384");
+    EXPECT_THAT(empty_sum.plan().explain(), HasSubstr("CANN passes over k_zero"));
   }
   EXPECT_EQ(field({{4, 65536, 0}, {4, 0, 16384}}, "zero_elems"), "4294967296");
+  EXPECT_THAT((AscendCase{{4, 65536, 0}, {4, 0, 16384}}.plan().explain()),
+              HasSubstr("would clear too few"));
 }
 
 TEST(Ascend, BatchedBiasLeavesOnlyBase) {
@@ -144,6 +147,24 @@ TEST(Ascend, ExplainsEachPartOfAPlan) {
   EXPECT_EQ(field(full_load, "l0a_bytes"), concat(2 * 256 * 64 * 2));
   EXPECT_EQ(field(full_load, "l0b_bytes"), concat(2 * 128 * 64 * 2));
   EXPECT_EQ(field(full_load, "l0c_bytes"), concat(2 * 256 * 128 * 4));
+}
+
+TEST(Ascend, ReasonsNameTheConditionThatFailed) {
+  EXPECT_THAT(
+      field({.a = {64, 197, 64}, .b = {64, 64, 197}, .trans_b = true}, "declined"),
+      HasSubstr(
+          "iter_batch_basic: one C, 173056 bytes, is above half of L0C, 131072, and the largest "
+          "group that fits, 4, would use the cores 50%, below 80% (it would run groups of 2)"));
+  EXPECT_THAT(
+      field({.a = {64, 16, 16}, .b = {64, 16, 1024}, .bias = true}, "declined"),
+      HasSubstr(
+          "iter_batch_basic: the bias, 4096 bytes in fp32, is above half of the bias table, 2048"));
+  EXPECT_THAT(field({{2, 64, 3000}, {2, 3000, 64}}, "declined"),
+              HasSubstr("K = 3000, rounded up to 3072, is below 4096"));
+  EXPECT_THAT(field({{2, 32, 250, 250}, {2, 1, 250, 250}}, "declined"),
+              HasSubstr("holds only one batch"));
+  EXPECT_THAT(field({{8, 31, 16, 16}, {8, 1, 16, 16}}, "declined"),
+              HasSubstr("a run of 31 batches has no divisor from 2 to a core's share, 8"));
 }
 
 TEST(Ascend, AnEpilogueIsPlannedAsAnF32Product) {

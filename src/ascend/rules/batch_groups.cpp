@@ -23,15 +23,33 @@ std::int64_t l1_batches(const Context& context, std::int64_t bytes) {
   return context.chip.l1_bytes / (kDoubleBuffer * bytes);
 }
 
-Objection uneven(const Context& context, std::int64_t group) {
+Objection not_whole(const Context& context) {
+  const auto& [op, chip] = context;
+  const std::int64_t half_l0 = chip.l0_bytes / kDoubleBuffer;
+  const std::int64_t half_l0c = chip.l0c_bytes / kDoubleBuffer;
+  if (op.a_bytes() > half_l0)
+    return because("one A, {} bytes, is above half of L0A, {}", op.a_bytes(), half_l0);
+  if (op.b_bytes() > half_l0)
+    return because("one B, {} bytes, is above half of L0B, {}", op.b_bytes(), half_l0);
+  if (op.sum_bytes() > half_l0c)
+    return because("one C, {} bytes, is above half of L0C, {}", op.sum_bytes(), half_l0c);
+  return std::nullopt;
+}
+
+Objection cut_and_uneven(const Context& context, const Objection& cut, std::int64_t group,
+                         std::int64_t planned) {
   constexpr double kLeastUse = 0.8;  // CANN's empirical margin.
+  if (!cut) return std::nullopt;
   const auto& [op, chip] = context;
   const std::int64_t busiest_core = ceil_div(ceil_div(op.batches, group), chip.cube_cores) * group;
   const double use = static_cast<double>(op.batches) / chip.cube_cores / busiest_core;
   if (use >= kLeastUse) return std::nullopt;
-  return because(
-      "a batch does not fit on chip whole, and groups of {} use the cores {}%, below {}%", group,
-      100 * use, 100 * kLeastUse);
+  return cut->and_then(planned == group
+                           ? because(", and groups of {} use the cores {}%, below {}%", group,
+                                     100 * use, 100 * kLeastUse)
+                           : because(", and the largest group that fits, {}, would use the cores "
+                                     "{}%, below {}% (it would run groups of {})",
+                                     group, 100 * use, 100 * kLeastUse, planned));
 }
 
 void set_group_block(const Context& context, Tiling& tiling, bool whole) {

@@ -9,6 +9,9 @@ namespace {
 // The first load is repaid after this many tiles on each core; it is CANN's empirical margin.
 constexpr std::int64_t kLeastTilesPerCore = 4;
 
+// A length of K, in elements, whose rows are whole L2 lines in every type.
+constexpr std::int64_t kAlignedDepth = 256;
+
 struct Side {
   std::int64_t extent, batches, bytes, default_block;
   bool contiguous_along_k;
@@ -26,14 +29,16 @@ template <Operand Kept>
 Objection cannot_run(const Context& context) {
   const Side resident = side(context, Kept);
   const std::int64_t half_l1 = context.chip.l1_bytes / 2;
-  if (resident.batches != 1)
+  if (resident.batches != 1) {
     return because(Kept == kA ? "A has {} batches, not 1" : "B has {} batches, not 1",
                    resident.batches);
+  }
   if (auto objection = unmet(context.op, {Needs::k, Needs::no_f32_nz, Needs::no_view}))
     return objection;
-  if (resident.extent > kFullBlock)
+  if (resident.extent > kFullBlock) {
     return because(Kept == kA ? "M = {} is above {}" : "N = {} is above {}", resident.extent,
                    kFullBlock);
+  }
   if (resident.bytes > half_l1) {
     return because(Kept == kA ? "A's {} bytes are above half of L1, {}"
                               : "B's {} bytes are above half of L1, {}",
@@ -78,7 +83,7 @@ Stream size_stream(const Context& context, const Side& resident, const Side& str
   const std::int64_t deepest = std::min({kMaxL1Steps, ceil_div(op.k, base_k), fitting_depth});
   // If L1 is what limits the depth, and leaves rows unaligned, deeper blocks serve better.
   if (streamed.contiguous_along_k && deepest == fitting_depth &&
-      deepest * base_k % kRegisterBytes != 0 && 2 * base_k * resident.default_block <= half_l0) {
+      deepest * base_k % kAlignedDepth != 0 && 2 * base_k * resident.default_block <= half_l0) {
     base_k *= 2;
     block = std::min(block, half_l0 / base_k);
   }

@@ -16,15 +16,21 @@ Objection cannot_run(const Context& context) {
   return cannot_group(context);
 }
 
+// Both halves of the group that L1 holds.
+std::int64_t double_group(const Context& context) {
+  return std::min(context.batches_per_core(), context.chip.l1_bytes / context.op.input_bytes());
+}
+
 Objection not_worthwhile(const Context& context) {
-  if (l0_batches(context) >= 1) return std::nullopt;
-  return uneven(context, l1_batches(context, context.op.a_bytes() + context.op.b_bytes()));
+  return cut_and_uneven(context, not_whole(context),
+                        l1_batches(context, context.op.a_bytes() + context.op.b_bytes()),
+                        round_down(double_group(context), kDoubleBuffer));
 }
 
 Tiling tile(const Context& context) {
   const auto& [op, chip] = context;
   Tiling tiling = context.cube_tiling(Api::high_level, BatchMode::groups);
-  const std::int64_t group = std::min(context.batches_per_core(), chip.l1_bytes / op.input_bytes());
+  const std::int64_t group = double_group(context);
   const bool one_block = op.m <= kFullBlock && op.n <= kFullBlock;
   const std::int64_t base_m = one_block ? padded(op.m) : kFullBlock;
   const std::int64_t base_n = one_block ? padded(op.n) : kFullBlock;

@@ -8,10 +8,22 @@ namespace {
 // A group that fills the issue queue and has this many bytes needs to be no longer.
 constexpr std::int64_t kAmpleGroupBytes = 64 << 10;
 
-bool is_whole(const Context& context) {
+Objection must_cut(const Context& context) {
   const auto& [op, chip] = context;
-  return l0_batches(context) >= 1 &&
-         (!op.has_bias || kDoubleBuffer * padded(op.n) * kSumBytes <= chip.bias_table_bytes);
+  if (auto objection = not_whole(context)) return objection;
+  const std::int64_t bias_bytes = padded(op.n) * kSumBytes;
+  const std::int64_t half_table = chip.bias_table_bytes / kDoubleBuffer;
+  if (!op.has_bias || bias_bytes <= half_table) return std::nullopt;
+  return because("the bias, {} bytes in fp32, is above half of the bias table, {}", bias_bytes,
+                 half_table);
+}
+
+std::int64_t planned_group(const Context& context) {
+  const Operation& op = context.op;
+  std::int64_t group = std::min(l1_batches(context, op.input_bytes()), context.batches_per_core());
+  if (kIssueQueueDepth * (op.a_bytes() + op.b_bytes()) > kAmpleGroupBytes)
+    group = std::min(group, kIssueQueueDepth);
+  return op.b_is_view() ? largest_divisor(op.batches, group) : group;
 }
 
 Objection cannot_run(const Context& context) {
@@ -22,10 +34,9 @@ Objection cannot_run(const Context& context) {
   return cannot_group(context);
 }
 
-// CANN tests the largest group that fits, not the smaller one that it may use.
 Objection not_worthwhile(const Context& context) {
-  return is_whole(context) ? std::nullopt
-                           : uneven(context, l1_batches(context, context.op.input_bytes()));
+  return cut_and_uneven(context, must_cut(context), l1_batches(context, context.op.input_bytes()),
+                        planned_group(context));
 }
 
 // The cube core writes long rows of unaligned length slowly.
@@ -41,13 +52,10 @@ Tiling tile(const Context& context) {
   Tiling tiling = context.cube_tiling(Api::basic, BatchMode::groups);
   if (writes_through_vector_cores(context)) tiling.key.fixpipe = Fixpipe::two_vector_cores;
 
-  std::int64_t group = std::min(l1_batches(context, op.input_bytes()), context.batches_per_core());
-  if (kIssueQueueDepth * (op.a_bytes() + op.b_bytes()) > kAmpleGroupBytes)
-    group = std::min(group, kIssueQueueDepth);
-  if (op.b_is_view()) group = largest_divisor(op.batches, group);
+  const std::int64_t group = planned_group(context);
   tiling.batch_l1 = group;
   tiling.batch_l0 = std::clamp<std::int64_t>(l0_batches(context), 1, group);
-  set_group_block(context, tiling, is_whole(context));
+  set_group_block(context, tiling, !must_cut(context));
   set_l2_bypass(context, tiling, {op.m, op.n, op.k});
   return tiling;
 }

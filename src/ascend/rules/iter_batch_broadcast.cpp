@@ -44,14 +44,21 @@ Objection cannot_run(const Context& context) {
   if (auto objection = unmet(op, {Needs::k, Needs::nd})) return objection;
   if (auto objection = cannot_group(context)) return objection;
   const Runs runs(context);
-  if (runs.group < 2)
-    return because("a run of {} batches has no divisor from 2 to {} for a group", runs.length,
-                   runs.limit);
-  return std::nullopt;
+  if (runs.limit < 2) {
+    return because("half of L1, {} bytes, holds only one batch",
+                   context.chip.l1_bytes / kDoubleBuffer);
+  }
+  if (runs.group >= 2) return std::nullopt;
+  return because(runs.limit == context.batches_per_core()
+                     ? "a run of {} batches has no divisor from 2 to a core's share, {}"
+                     : "a run of {} batches has no divisor from 2 to the {} that half of L1 holds",
+                 runs.length, runs.limit);
 }
 
 Objection not_worthwhile(const Context& context) {
-  return is_whole(context) ? std::nullopt : uneven(context, Runs(context).group);
+  if (is_whole(context)) return std::nullopt;
+  const std::int64_t group = Runs(context).group;
+  return cut_and_uneven(context, not_whole(context), group, group);
 }
 
 Tiling tile(const Context& context) {

@@ -22,10 +22,16 @@ Objection cannot_run(const Context& context) {
   const std::int64_t rows = padded(kLeastMerged * (runs_transposed(op) ? padded(op.m) : op.m));
   const std::int64_t columns = kLeastMerged * padded(op.n);
   const std::int64_t least_k = op.trans_b && !op.trans_a ? op.elements(kBlockBytes) : kCube;
-  if (std::max(rows, columns) * least_k > op.elements(chip.l0_bytes / kDoubleBuffer) ||
-      rows * columns > chip.l0c_bytes / kDoubleBuffer / kSumBytes) {
-    return because("{} batches merge to {}x{}, which overflows half of L0A, L0B or L0C",
-                   kLeastMerged, rows, columns);
+  const std::int64_t operand_bytes = std::max(rows, columns) * least_k * op.element_bytes;
+  const std::int64_t sum_bytes = rows * columns * kSumBytes;
+  const Reason merged = because("{} batches merge to {}x{}", kLeastMerged, rows, columns);
+  if (sum_bytes > chip.l0c_bytes / kDoubleBuffer) {
+    return merged.and_then(because(", whose {} bytes are above half of L0C, {}", sum_bytes,
+                                   chip.l0c_bytes / kDoubleBuffer));
+  }
+  if (operand_bytes > chip.l0_bytes / kDoubleBuffer) {
+    return merged.and_then(because(", and one step's {} bytes are above half of L0A or L0B, {}",
+                                   operand_bytes, chip.l0_bytes / kDoubleBuffer));
   }
   return std::nullopt;
 }

@@ -8,6 +8,8 @@ namespace {
 
 // Each core should get a register's length of K, and never less than the 32-core part asks for.
 constexpr std::int64_t kLeastKBytes = 32 * kRegisterBytes;
+// For that test CANN counts K in whole runs of this many elements.
+constexpr std::int64_t kKGranule = 256;
 // Strict fp32 is slow enough that tiles this small keep a core busy.
 constexpr std::int64_t kStrictTile = 32;
 // Beyond this CANN prefers the general kernels, which sum fp32 in pieces for accuracy.
@@ -40,9 +42,9 @@ Objection not_worthwhile(const Context& context) {
   const auto& [op, chip] = context;
   const std::int64_t least_k =
       op.elements(std::max(kLeastKBytes, kRegisterBytes * chip.cube_cores));
-  if (round_up(op.k, kFullBlock) < least_k) {
-    return because("K = {}, rounded up to {}, is below {}", op.k, kFullBlock, least_k);
-  }
+  const std::int64_t rounded_k = round_up(op.k, kKGranule);
+  if (rounded_k < least_k)
+    return because("K = {}, rounded up to {}, is below {}", op.k, rounded_k, least_k);
   const std::int64_t side = op.strict() ? kStrictTile : kFullBlock;
   if (count_tiles(op, side) > chip.cube_cores / 2) {
     return because("{} tiles of side {} busy more than half of {} cores", count_tiles(op, side),

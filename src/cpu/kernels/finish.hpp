@@ -29,10 +29,12 @@ struct EpilogueRow {
 
   /// Takes the number of lanes, or nothing for all.
   Vector load(auto... lanes) {
-    return narrow ? load_as<F>(lanes...) : load_as<typename F::Sums>(lanes...);
+    if (narrow) return load_as<F>(lanes...);
+    return load_as<typename F::Sums>(lanes...);
   }
   void store(Vector value, auto... lanes) {
-    narrow ? store_as<F>(value, lanes...) : store_as<typename F::Sums>(value, lanes...);
+    if (narrow) return store_as<F>(value, lanes...);
+    store_as<typename F::Sums>(value, lanes...);
   }
 
  private:
