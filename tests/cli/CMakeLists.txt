@@ -17,4 +17,5 @@ add_test(NAME cli.end_to_end
 set_property(TEST cli.end_to_end PROPERTY ENVIRONMENT
   "BATCHMM=$<TARGET_FILE:batchmm_cli>"
   "BATCHMM_IDLE=$<TARGET_FILE:batchmm_idle>"
+  "KMP_WARNINGS=0"  # LLVM's OpenMP would add lines to the errors that the tests count.
   "PYTHONDONTWRITEBYTECODE=1")

@@ -30,7 +30,8 @@ def test_a_failed_check_exits_1_and_writes_nothing(idle_batchmm, old_output):
 
 def test_a_write_that_fails_midway(batchmm, old_output):
     def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        # Less than the output, but room for the 1 KiB file that LLVM's OpenMP makes.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
 
     batchmm.refuse(f"{RUN} -o c.npy", "C (c.npy)", "too large", preexec_fn=limit_file_size)
 

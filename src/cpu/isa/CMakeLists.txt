@@ -13,6 +13,9 @@ function(batchmm_add_kernels isa)
     # By default GCC spills addresses to vector and mask registers, where reading them waits behind
     # the arithmetic. These make it spill to the stack; they enable no instruction.
     target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${gcc_spill_to_stack}>")
+    # Clang's `flatten` inlines only one level of calls, which would leave a tile's sums in memory.
+    target_compile_options(${name} PRIVATE
+      "$<$<CXX_COMPILER_ID:Clang>:SHELL:-mllvm -inline-threshold=100000>")
     if(arg_FLAGS)
       set_property(GLOBAL APPEND PROPERTY batchmm_wide_objects $<TARGET_OBJECTS:${name}>)
     endif()
