@@ -14,8 +14,10 @@ function(batchmm_add_kernels isa)
     # the arithmetic. These make it spill to the stack; they enable no instruction.
     target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${gcc_spill_to_stack}>")
     # Clang's `flatten` inlines only one level of calls, which would leave a tile's sums in memory.
-    target_compile_options(${name} PRIVATE
-      "$<$<CXX_COMPILER_ID:Clang>:SHELL:-mllvm -inline-threshold=100000>")
+    # Under a sanitizer speed is lost anyway, and inlining everything would take minutes a file.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+      target_compile_options(${name} PRIVATE "SHELL:-mllvm -inline-threshold=100000")
+    endif()
     if(arg_FLAGS)
       set_property(GLOBAL APPEND PROPERTY batchmm_wide_objects $<TARGET_OBJECTS:${name}>)
     endif()
