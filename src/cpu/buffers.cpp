@@ -22,8 +22,8 @@ Buffers::Buffers(const Canonical& product, const WordFormat& format, const Tilin
     return offset;
   };
   const Nest nest = tiling.nest;
-  const bool tiled = nest == Nest::blocks || nest == Nest::spans;
-  const bool splits_k = nest == Nest::spans || nest == Nest::span_lanes;
+  const bool tiled = tiling.has_tiles();
+  const bool splits_k = tiling.splits_k();
   const std::int64_t chunk_depth = std::min(kSumBlock, product.depth);
 
   for (const Operand operand : {kA, kB}) {

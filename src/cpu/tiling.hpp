@@ -48,6 +48,8 @@ struct Tiling {
   std::int64_t vector_rows = 1;      ///< and rows of each,
   int merge_windows = 0;             ///< read through this entry of kMergeWindows.
 
+  [[nodiscard]] bool has_tiles() const { return nest == Nest::blocks || nest == Nest::spans; }
+  [[nodiscard]] bool splits_k() const { return nest == Nest::spans || nest == Nest::span_lanes; }
   [[nodiscard]] Feed feed(Operand operand) const { return operand == kA ? a_feed : b_feed; }
   [[nodiscard]] std::int64_t block(Operand operand) const {
     return operand == kA ? m_block : n_block;

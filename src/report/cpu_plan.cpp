@@ -11,13 +11,9 @@ namespace {
 
 using cpu::Nest;
 
-bool has_tiles(const cpu::Tiling& tiling) {
-  return tiling.nest == Nest::blocks || tiling.nest == Nest::spans;
-}
-
 std::string feed_name(const cpu::Tiling& tiling, Operand operand) {
   constexpr std::array kNames{"in_place", "streamed", "transposed", "packed", "resident"};
-  return kNames.at(has_tiles(tiling) ? static_cast<std::size_t>(tiling.feed(operand)) : 0);
+  return kNames.at(tiling.has_tiles() ? static_cast<std::size_t>(tiling.feed(operand)) : 0);
 }
 
 std::string nest_name(Nest nest) {
@@ -55,10 +51,10 @@ std::string describe_tasks(const cpu::Plan& plan) {
   const cpu::Tiling& tiling = plan.tiling;
   std::string text = concat(tiling.m_block, "x", tiling.n_block, " of C");
   if (tiling.batch_block > 1) text += concat(", ", tiling.batch_block, " matrices at a time");
-  if (tiling.nest == Nest::spans || tiling.nest == Nest::span_lanes) {
+  if (tiling.splits_k()) {
     text += concat(", over one span of ", cpu::kSumSpan, " of K");
   }
-  if (has_tiles(tiling) && plan.product.depth > tiling.k_block) {
+  if (tiling.has_tiles() && plan.product.depth > tiling.k_block) {
     text += concat(", K in chunks of ", tiling.k_block);
   }
   if (tiling.window > 1) text += concat(", in windows ", tiling.window, " blocks tall");

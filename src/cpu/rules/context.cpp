@@ -41,8 +41,7 @@ constexpr std::int64_t kLeastRereadingRows = 48;
 // stretch of memory that a chunk spans.
 bool chunk_stays_in_cache(const Context& context, Operand operand, std::int64_t lines) {
   const std::int64_t step = std::max(lines, std::abs(context.product.inner_k().stride[operand]));
-  return step * context.format.element_bytes <=
-         context.block_budget() / std::clamp<std::int64_t>(context.k, 1, kSumBlock);
+  return step * context.format.element_bytes <= context.block_budget() / context.chunk_depth();
 }
 
 }  // namespace
@@ -67,8 +66,10 @@ std::int64_t Context::word_bytes(Operand operand) const {
          format.word_bytes;
 }
 
+std::int64_t Context::chunk_depth() const { return std::clamp<std::int64_t>(k, 1, kSumBlock); }
+
 std::int64_t Context::chunk_line_bytes() const {
-  return format.words(std::clamp<std::int64_t>(k, 1, kSumBlock)) * format.word_bytes;
+  return format.words(chunk_depth()) * format.word_bytes;
 }
 
 std::int64_t Context::resident_budget() const {

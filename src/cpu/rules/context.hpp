@@ -15,6 +15,8 @@ struct Context {
   [[nodiscard]] const Storage& storage(Operand operand) const { return operand == kA ? a : b; }
   /// One matrix of A or B as words, for all of K.
   [[nodiscard]] std::int64_t word_bytes(Operand operand) const;
+  /// The steps of K in one summation block; at least 1.
+  [[nodiscard]] std::int64_t chunk_depth() const;
   /// One line of A or B as words, for one summation block.
   [[nodiscard]] std::int64_t chunk_line_bytes() const;
 

@@ -16,8 +16,7 @@ constexpr std::int64_t kMaxStreamingRows = 256;
 
 void stream_columns(const Context& context, Tiling& tiling) {
   const WordFormat& format = context.format;
-  const std::int64_t vector_bytes =
-      format.lanes * std::clamp<std::int64_t>(context.k, 1, kSumBlock) * format.element_bytes;
+  const std::int64_t vector_bytes = format.lanes * context.chunk_depth() * format.element_bytes;
   // Two vectors hide the latency of a multiply-add; more would only spread the reads.
   tiling.strip_vectors =
       std::clamp<std::int64_t>(pass_bytes(context) / vector_bytes, 2, kMaxTileVectors);
