@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/batchmm)
-install(TARGETS batchmm EXPORT batchmm-targets)
+install(TARGETS batchmm batchmm_ascend_model EXPORT batchmm-targets)
 install(DIRECTORY include/batchmm TYPE INCLUDE)
 install(EXPORT batchmm-targets NAMESPACE batchmm:: DESTINATION ${package_dir})
 

@@ -26,6 +26,7 @@ function(batchmm_add_objects name)
 endfunction()
 
 add_subdirectory(cpu/isa)
+add_subdirectory(ascend)
 
 batchmm_add_objects(batchmm_core
   problem/canonical.cpp
@@ -61,35 +62,22 @@ batchmm_add_objects(batchmm_core
   cpu/strategies/lanes.cpp
   cpu/strategies/spans.cpp
   cpu/strategies/tasks.cpp
-  ascend/chip.cpp
-  ascend/operation.cpp
-  ascend/schedule.cpp
-  ascend/tiling_key.cpp
-  ascend/usage.cpp
-  ascend/rules/asw_basic.cpp
-  ascend/rules/base.cpp
-  ascend/rules/batch_groups.cpp
-  ascend/rules/block_search.cpp
-  ascend/rules/full_load.cpp
-  ascend/rules/iter_batch.cpp
-  ascend/rules/iter_batch_basic.cpp
-  ascend/rules/iter_batch_broadcast.cpp
-  ascend/rules/k_zero.cpp
-  ascend/rules/l1_tile.cpp
-  ascend/rules/l2_bypass.cpp
-  ascend/rules/merge_batch.cpp
-  ascend/rules/needs.cpp
-  ascend/rules/stream_k.cpp
-  ascend/rules/table.cpp
-  ascend/rules/to_mul.cpp
+  report/ascend_profile.cpp
   report/ascend_record.cpp
   report/ascend_svg.cpp
   report/ascend_text.cpp
+  report/ascend_tuning.cpp
   report/common.cpp
   report/cpu_plan.cpp
+  report/launch_svg.cpp
+  report/launch_text.cpp
+  report/launch_trace.cpp
   report/svg.cpp
   api/batchmm.cpp
-  api/c_api.cpp)
+  api/c_api.cpp
+  api/device.cpp
+  api/profile.cpp
+  api/targets.cpp)
 target_compile_definitions(batchmm_core PRIVATE BATCHMM_VERSION="${PROJECT_VERSION}")
 # Vectorised copies of small structs stall on the scalar stores that have just filled them.
 target_compile_options(batchmm_core PRIVATE -fno-tree-slp-vectorize)

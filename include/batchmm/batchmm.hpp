@@ -11,6 +11,7 @@
 #include "batchmm/error.hpp"
 #include "batchmm/export.h"
 #include "batchmm/options.hpp"
+#include "batchmm/profile.hpp"
 #include "batchmm/record.hpp"
 #include "batchmm/view.hpp"
 
@@ -30,6 +31,14 @@ struct EpilogueData {
   const void* bias = nullptr;
 };
 
+/// The bytes of B in FRACTAL_NZ, which pads each matrix.
+BATCHMM_API std::int64_t nz_bytes(const Layout& b);
+/// Writes B to `nz`, in the form that AscendOptions::b_nz asks for. Its layout is then that of a
+/// dense B, transposed if this one is stored so.
+BATCHMM_API void to_nz(const ConstView& b, void* nz);
+
+class Tuning;
+
 /// A product checked and planned once, to run many times. Copies are cheap and share one state,
 /// which never changes.
 class BATCHMM_API Plan {
@@ -37,7 +46,8 @@ class BATCHMM_API Plan {
   /// Reads layouts only: the addresses in views, those in `options` too, are not kept.
   Plan(const Layout& a, const Layout& b, const Layout& c, const Options& options = {});
 
-  /// Multiplies tensors that have the planned layouts. Ascend targets only plan, and throw here.
+  /// Multiplies tensors that have the planned layouts. An Ascend target runs its kernels on the
+  /// device model.
   void run(const void* a, const void* b, void* c, const EpilogueData& epilogue = {}) const;
 
   [[nodiscard]] Strategy strategy() const;
@@ -50,10 +60,37 @@ class BATCHMM_API Plan {
   /// A picture of which core takes which work in which round. Throws Error unless the target is an
   /// Ascend chip.
   [[nodiscard]] std::string svg() const;
+  /// Times the kernels on the device model, without data. Ascend targets only.
+  [[nodiscard]] Profile profile() const;
+  /// Searches the model for a faster plan. A forced strategy, and fields that were set, stay as
+  /// they are. Ascend targets only.
+  [[nodiscard]] Tuning tune() const;
 
  private:
   struct State;
+  explicit Plan(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
   std::shared_ptr<const State> state_;
+};
+
+/// The outcome of Plan::tune(). Its times are predicted.
+class BATCHMM_API Tuning {
+ public:
+  /// Runs like any other plan, and is never predicted to be slower than the one that was tuned.
+  [[nodiscard]] const Plan& best() const { return best_; }
+  /// Lines of text: both plans side by side, the options that give the best one, and what a user of
+  /// stock CANN could change instead.
+  [[nodiscard]] const std::string& explain() const { return explanation_; }
+  [[nodiscard]] const Record& record() const { return record_; }
+
+ private:
+  friend class Plan;
+  Tuning(Plan best, std::string explanation, Record record)
+      : best_(std::move(best)), explanation_(std::move(explanation)), record_(std::move(record)) {}
+
+  Plan best_;
+  std::string explanation_;
+  Record record_;
 };
 
 /// The most threads that a call uses by default.

@@ -11,10 +11,11 @@ enum class ErrorCode {
   invalid_argument = 1,  ///< The operands or options do not describe a product.
   unsupported = 2,       ///< A legal product that the chosen target or strategy cannot do.
   out_of_memory = 3,
+  kernel_fault = 4,  ///< The device model, or a card, caught an Ascend C kernel in a mistake.
 };
 
-/// What batchmm throws, always before it writes any output. what() is one line that names the
-/// operand and the cause.
+/// What batchmm throws: before it writes any output, unless a kernel faults. what() is one line
+/// that names the operand and the cause.
 class BATCHMM_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}

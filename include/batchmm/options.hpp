@@ -31,8 +31,8 @@ BATCHMM_API Strategy parse_strategy(std::string_view text);
 
 inline constexpr int kMaxThreads = 1024;
 
-/// The inputs of the Ascend planner that no layout shows. Other targets refuse `b_nz` and ignore
-/// the rest.
+/// The inputs of an Ascend target that no layout shows. Other targets refuse `b_nz` and `on_card`,
+/// and ignore the rest.
 struct AscendOptions {
   bool hf32 = false;    ///< f32 inputs may be rounded to 10 fraction bits.
   bool b_nz = false;    ///< B is stored in FRACTAL_NZ; its layout gives its shape and transpose.
@@ -40,6 +40,10 @@ struct AscendOptions {
   bool legacy_api = false;  ///< As CANN's attribute offset_x = 128.
   int shift = 0;            ///< Reserved platform: the fixed-point shift; 0 means 42.
   bool l2_bypass = false;   ///< Reserved platform: operands may bypass L2.
+  /// Predict a kernel's first launch, as a profile without warm-up sees it, not a later one.
+  bool first_launch = false;
+  /// Run on a card, not on the device model. Needs a build with NPU_ARCH.
+  bool on_card = false;
 };
 
 /// C = alpha * A @ B + beta * addend + bias. With 16-bit inputs, C, the addend and the bias may
@@ -57,6 +61,8 @@ struct Options {
   /// If set, the target is the Ascend chip that this describes (docs/ascend.md has the fields).
   const Record* chip = nullptr;
   AscendOptions ascend = {};
+  /// Ascend targets: fields of the tiling to set, such as base_m. The others follow from them.
+  const Record* tiling = nullptr;
 };
 
 }  // namespace batchmm

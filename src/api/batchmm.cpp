@@ -1,7 +1,9 @@
 #include "batchmm/batchmm.hpp"
 
-#include <variant>
-
+#include "api/plan_state.hpp"
+#include "api/targets.hpp"
+#include "ascend/run/execute.hpp"
+#include "ascend/run/nz.hpp"
 #include "cpu/execute.hpp"
 #include "cpu/isa/dispatch.hpp"
 #include "cpu/runtime/host.hpp"
@@ -13,8 +15,6 @@
 namespace batchmm {
 namespace {
 
-constexpr std::string_view kCpuTarget = "cpu";
-
 void check_thread_count(int threads) {
   if (threads < 0 || threads > kMaxThreads) {
     fail("threads is ", threads, ", but must be from 1 to ", kMaxThreads, ", or 0 for the default");
@@ -25,36 +25,27 @@ bool targets_cpu(const Options& options) {
   return options.chip == nullptr && options.target == kCpuTarget;
 }
 
-std::string target_list() {
-  std::string list;
-  for (const std::string& target : targets()) list.append(list.empty() ? "" : " ").append(target);
-  return list;
-}
-
-const ascend::Chip& built_in_chip(std::string_view target) {
-  if (const ascend::Chip* chip = ascend::find_chip(target)) return *chip;
-  if (target == kCpuTarget) fail("target cpu is no Ascend chip");
-  throw Error(ErrorCode::unsupported, concat("target '", printable(target),
-                                             "' is not available: this build has ", target_list()));
-}
-
 cpu::Plan plan_for_cpu(const Problem& problem, const Options& options) {
   if (options.ascend.b_nz)
     throw Error(ErrorCode::unsupported, "B is in NZ, which only Ascend targets take");
+  if (options.ascend.on_card || (options.tiling && !options.tiling->empty())) {
+    throw Error(ErrorCode::unsupported,
+                concat("only an Ascend target ",
+                       options.ascend.on_card ? "runs on a card" : "has a tiling to set",
+                       ", and the target is cpu"));
+  }
   check_thread_count(options.threads);
   cpu::Machine machine = cpu::host_machine();
   machine.threads = options.threads > 0 ? options.threads : cpu::default_threads();
   return {problem, machine, options.strategy};
 }
 
-using AnyPlan = std::variant<cpu::Plan, ascend::Plan>;
-
 AnyPlan plan_for_target(const Problem& problem, const Options& options) {
   if (targets_cpu(options)) return plan_for_cpu(problem, options);
   return ascend::Plan(
       problem, options.ascend,
       options.chip ? ascend::make_chip(*options.chip) : built_in_chip(options.target),
-      options.strategy);
+      options.strategy, options.tiling ? ascend::Overrides(*options.tiling) : ascend::Overrides());
 }
 
 Addresses addresses(const void* a, const void* b, void* c, const EpilogueData& epilogue) {
@@ -63,14 +54,6 @@ Addresses addresses(const void* a, const void* b, void* c, const EpilogueData& e
 }
 
 }  // namespace
-
-struct Plan::State {
-  State(const Layout& a, const Layout& b, const Layout& c, const Options& options)
-      : problem(a, b, c, options), plan(plan_for_target(problem, options)) {}
-
-  Problem problem;
-  AnyPlan plan;
-};
 
 void matmul(const ConstView& a, const ConstView& b, const View& c, const Options& options) {
   const EpilogueData epilogue{options.addend ? options.addend->data : nullptr,
@@ -84,18 +67,18 @@ void matmul(const ConstView& a, const ConstView& b, const View& c, const Options
 
 Dims product_shape(const Dims& a, const Dims& b) { return checked_product_shape(a, b); }
 
-Plan::Plan(const Layout& a, const Layout& b, const Layout& c, const Options& options)
-    : state_(std::make_shared<const State>(a, b, c, options)) {}
+Plan::Plan(const Layout& a, const Layout& b, const Layout& c, const Options& options) {
+  const Problem problem(a, b, c, options);
+  state_ = std::make_shared<const State>(State{problem, plan_for_target(problem, options)});
+}
 
 void Plan::run(const void* a, const void* b, void* c, const EpilogueData& epilogue) const {
   const Problem& problem = state_->problem;
   if (epilogue.addend && !problem.given[kAddend])
     fail("an addend was passed, but the plan has none");
   if (epilogue.bias && !problem.given[kBias]) fail("a bias was passed, but the plan has none");
-  const auto* plan = std::get_if<cpu::Plan>(&state_->plan);
-  if (plan == nullptr)
-    throw Error(ErrorCode::unsupported, "an Ascend target only plans; it cannot run a product");
-  cpu::execute(problem, *plan, addresses(a, b, c, epilogue));
+  std::visit([&](const auto& plan) { execute(problem, plan, addresses(a, b, c, epilogue)); },
+             state_->plan);
 }
 
 Strategy Plan::strategy() const {
@@ -119,21 +102,12 @@ Record Plan::record() const {
 }
 
 std::string Plan::svg() const {
-  const auto* plan = std::get_if<ascend::Plan>(&state_->plan);
-  if (plan == nullptr) {
-    throw Error(ErrorCode::unsupported,
-                "only an Ascend target's plan has a picture, and the target is cpu");
-  }
-  return report::svg(state_->problem, *plan);
+  return report::svg(state_->problem, state_->for_ascend("has a picture"));
 }
 
-std::vector<std::string> targets() {
-  std::vector<std::string> names{std::string(kCpuTarget)};
-  for (const ascend::Chip& chip : ascend::built_in_chips()) names.push_back(chip.name);
-  return names;
-}
+std::int64_t nz_bytes(const Layout& b) { return ascend::nz_bytes(b); }
 
-Record describe_chip(std::string_view target) { return ascend::describe(built_in_chip(target)); }
+void to_nz(const ConstView& b, void* nz) { ascend::to_nz(b, nz); }
 
 Record decode_tiling_key(std::int64_t key) {
   return report::record(ascend::TilingKey::decode(key));

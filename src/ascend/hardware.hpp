@@ -30,11 +30,17 @@ inline constexpr std::int64_t kEfficientTransferBytes = 48 << 10;
 inline constexpr std::int64_t kIssueQueueDepth = 8;
 /// An L1 tile holds at most this many blocks along K.
 inline constexpr std::int64_t kMaxL1Steps = 4;
+/// Products of fewer fractals that follow one another into the same sums need a barrier.
+inline constexpr std::int64_t kSelfOrderingFractals = 10;
+/// The most levels that a batch has.
+inline constexpr int kBatchLevels = 4;
 /// The side of the fp32 block that exactly fills the 950's L0C. CANN uses it on every chip.
 inline constexpr std::int64_t kFullBlock = 256;
 /// The height, in tiles, of the sliding window: a round of 32 cores then covers 4 x 8 tiles.
 inline constexpr std::int64_t kWindowTiles = 4;
 
-constexpr std::int64_t padded(std::int64_t extent) { return round_up(extent, kCube); }
+BATCHMM_HOST_DEVICE constexpr std::int64_t padded(std::int64_t extent) {
+  return round_up(extent, kCube);
+}
 
 }  // namespace batchmm::ascend

@@ -1,6 +1,7 @@
 // A product as BatchMatMulV3 sees it: checked, on four batch levels, and folded as CANN folds it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -10,7 +11,6 @@
 
 namespace batchmm::ascend {
 
-inline constexpr int kBatchLevels = 4;
 using Levels = std::array<std::int64_t, kBatchLevels>;  ///< Outermost first.
 
 /// How an operand lies in memory.
@@ -44,6 +44,15 @@ struct Operation {
   }
   /// The output's batches on the levels after `level`.
   [[nodiscard]] std::int64_t batches_inside(int level) const;
+  /// Where A and B differ only on `level`: the batches over which both advance evenly.
+  [[nodiscard]] std::int64_t run_length(int level) const {
+    const std::int64_t inner = batches_inside(level);
+    return inner > 1 ? inner : std::max(a_levels[level], b_levels[level]);
+  }
+  /// An interleaved A has its batches inside its rows, so they cannot be read as one matrix.
+  [[nodiscard]] bool copies_a() const {
+    return a_form == Form::strided || (a_is_view() && folded_batches > 1);
+  }
 
   /// For K = 1: a column of `rows`, B's row and their product, as they lie in UB.
   [[nodiscard]] std::int64_t outer_product_bytes(std::int64_t rows) const {

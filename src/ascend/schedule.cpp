@@ -1,75 +1,78 @@
 #include "ascend/schedule.hpp"
 
-#include <algorithm>
-
 namespace batchmm::ascend {
 
-Schedule::Schedule(const Plan& plan)
-    : cores(plan.uses_cube() ? plan.chip.cube_cores : plan.chip.vector_cores), plan_(plan) {
-  plan.tiling.m_l1 ? deal_tiles() : deal_batches();
+std::int64_t slice_length(const Plan& plan) {
+  // CANN aligns no slice, but a copy out of NZ can start only at a fractal.
+  return plan.operation.options.b_nz ? padded(*plan.tiling.k_per_core) : *plan.tiling.k_per_core;
 }
 
-void Schedule::deal_tiles() {
-  const Operation& op = plan_.operation;
-  const Tiling& tiling = plan_.tiling;
-  row_tiles = ceil_div(op.m, *tiling.m_l1);
-  column_tiles = ceil_div(op.n, *tiling.n_l1);
-  const std::int64_t tiles = op.batches * row_tiles * column_tiles;
-  rounds = ceil_div(tiles, cores);
-  // The planner works out a tail split for any batch, but the kernels use it only for one.
-  const std::int64_t split =
-      op.batches == 1 ? tiling.tail_split_m.value_or(1) * tiling.tail_split_n.value_or(1) : 1;
-  tail_pieces = tiling.k_splits.value_or(split);
-  tail_cores = (tiles - (rounds - 1) * cores) * tail_pieces;
-  core_use =
-      static_cast<double>(tiles) / cores / (static_cast<double>(rounds - 1) + 1.0 / tail_pieces);
+TilePosition tail_split(const Plan& plan) {
+  // CANN's planner works out a split for any batch, but its kernels use it only for one.
+  if (plan.operation.batches > 1 && plan.overrides.empty()) return {1, 1};
+  return {plan.tiling.tail_split_m.value_or(1), plan.tiling.tail_split_n.value_or(1)};
 }
 
-void Schedule::deal_batches() {
-  const Tiling& tiling = plan_.tiling;
-  const std::int64_t items = tiling.zero_elems.value_or(plan_.operation.batches);
-  group = tiling.batch_l1.value_or(tiling.vec_batch_per_round.value_or(ceil_div(items, cores)));
-  rounds = ceil_div(items, group * cores);
-  for (std::int64_t core = 0; core < cores; ++core) tail_cores += work(rounds - 1, core) ? 1 : 0;
-  const Range longest_tail = batch_share(rounds - 1, 0);
-  core_use = static_cast<double>(items) / cores /
-             static_cast<double>((rounds - 1) * group + longest_tail.end - longest_tail.begin);
+TileDeal tile_deal(const Plan& plan) {
+  const Operation& op = plan.operation;
+  const Tiling& tiling = plan.tiling;
+  const TilePosition split = tail_split(plan);
+  return {.cores = plan.dealt_cores(),
+          .batches = op.batches,
+          .row_tiles = ceil_div(op.m, share_m(tiling)),
+          .column_tiles = ceil_div(op.n, share_n(tiling)),
+          .window = tiling.tile_order == 1 ? 0 : tiling.window.value_or(kWindowTiles),
+          .tail_pieces =
+              tiling.k_splits ? ceil_div(op.k, slice_length(plan)) : split.row * split.column};
 }
 
-// For k_zero these are elements of C, not batches.
-Range Schedule::batch_share(std::int64_t round, std::int64_t core) const {
-  const Tiling& tiling = plan_.tiling;
-  const Strategy strategy = plan_.choice.strategy;
-  const std::int64_t first = round * group * cores;
-  const std::int64_t left =
-      std::min(tiling.zero_elems.value_or(plan_.operation.batches) - first, group * cores);
-  Range share{};
-  if (strategy == Strategy::merge_batch || strategy == Strategy::iter_batch) {
-    share = even_share(left, cores, core);
-  } else {
-    const std::int64_t length = round + 1 == rounds ? tiling.vec_last_round.value_or(group) : group;
-    share = {std::min(core * length, left), std::min((core + 1) * length, left)};
+BatchDeal batch_deal(const Plan& plan) {
+  const Operation& op = plan.operation;
+  const Tiling& tiling = plan.tiling;
+  const std::int64_t cores = plan.dealt_cores();
+  const std::int64_t items = tiling.zero_elems.value_or(op.batches);
+  const std::int64_t group =
+      tiling.batch_l1.value_or(tiling.vec_batch_per_round.value_or(ceil_div(items, cores)));
+  const bool spreads = plan.is_merged() || plan.choice.strategy == Strategy::iter_batch;
+  return {.cores = cores,
+          .batches = items,
+          .group = group,
+          .run = tiling.bcast_level ? op.run_length(static_cast<int>(*tiling.bcast_level)) : items,
+          .last_group = spreads ? 0 : tiling.vec_last_round.value_or(group)};
+}
+
+Schedule::Schedule(const Plan& plan) : cores(plan.dealt_cores()) {
+  if (plan.has_tiles()) {
+    tiles_ = tile_deal(plan);
+    row_tiles = tiles_.row_tiles;
+    column_tiles = tiles_.column_tiles;
+    rounds = tiles_.rounds();
+    tail_pieces = tiles_.tail_pieces;
+    tail_cores = tiles_.tail_cores();
+    core_use = static_cast<double>(tiles_.tiles()) / cores /
+               (static_cast<double>(rounds - 1) + 1.0 / tail_pieces);
+    return;
   }
-  return {first + share.begin, first + share.end};
+  batches_ = batch_deal(plan);
+  group = batches_.group;
+  rounds = batches_.rounds();
+  for (std::int64_t core = 0; core < cores; ++core) tail_cores += work(rounds - 1, core) ? 1 : 0;
+  core_use = static_cast<double>(batches_.batches) / cores /
+             static_cast<double>((rounds - 1) * group + batches_.at(rounds - 1, 0).size());
 }
 
 std::optional<Work> Schedule::work(std::int64_t round, std::int64_t core) const {
   if (!has_tiles()) {
-    const Range share = batch_share(round, core);
-    return share.begin < share.end ? std::optional(Work{share}) : std::nullopt;
+    const Range share = batches_.at(round, core);
+    return share.size() > 0 ? std::optional(Work{share}) : std::nullopt;
   }
-  const bool last = round + 1 == rounds;
-  if (last && core >= tail_cores) return std::nullopt;
-  const std::int64_t pieces = last ? tail_pieces : 1;
-  const std::int64_t tile = round * cores + core / pieces;
-  const std::int64_t batch = tile / (row_tiles * column_tiles);
-  return Work{{batch, batch + 1},
-              window_order(tile % (row_tiles * column_tiles), row_tiles, column_tiles, window()),
-              core % pieces};
+  if (round >= tiles_.rounds_of(core)) return std::nullopt;
+  const DealtTile dealt = tiles_.at(round, core);
+  return Work{{dealt.batch, dealt.batch + 1}, dealt.tile, dealt.piece};
 }
 
 std::int64_t Schedule::order_of(std::int64_t batch, const TilePosition& tile) const {
-  return batch * row_tiles * column_tiles + window_index(tile, row_tiles, column_tiles, window());
+  return tiles_.number_of(batch, tile);
 }
 
 Turn Schedule::turn_of(std::int64_t order) const {

@@ -4,9 +4,22 @@
 #include <cstdint>
 #include <optional>
 
+#include "ascend/kernels/dealing.hpp"
 #include "ascend/plan.hpp"
 
 namespace batchmm::ascend {
+
+/// What a core is dealt at once, for a plan with tiles.
+inline std::int64_t share_m(const Tiling& tiling) { return tiling.core_m.value_or(*tiling.m_l1); }
+inline std::int64_t share_n(const Tiling& tiling) { return tiling.core_n.value_or(*tiling.n_l1); }
+/// stream_k's slices of K.
+std::int64_t slice_length(const Plan& plan);
+/// The pieces into which a tile of the last round is really cut.
+TilePosition tail_split(const Plan& plan);
+
+TileDeal tile_deal(const Plan& plan);
+/// For k_zero these are elements of C, not batches.
+BatchDeal batch_deal(const Plan& plan);
 
 /// One core's work in one round.
 struct Work {
@@ -32,7 +45,7 @@ class Schedule {
 
   [[nodiscard]] bool has_tiles() const { return row_tiles > 0; }
 
-  std::int64_t cores;  ///< All that the chip has, of the kind that the strategy uses.
+  std::int64_t cores;  ///< As in Plan::dealt_cores().
   std::int64_t rounds = 1;
   std::int64_t tail_cores = 0;  ///< At work in the last round.
   /// An even share of the work over the busiest core's, with every tile counted as a whole one.
@@ -43,13 +56,8 @@ class Schedule {
   std::int64_t group = 1;        ///< Without tiles: a core's batches in a full round.
 
  private:
-  void deal_tiles();
-  void deal_batches();
-  [[nodiscard]] Range batch_share(std::int64_t round, std::int64_t core) const;
-
-  [[nodiscard]] std::int64_t window() const { return plan_.tiling.window.value_or(kWindowTiles); }
-
-  const Plan& plan_;
+  TileDeal tiles_{};
+  BatchDeal batches_{};
 };
 
 }  // namespace batchmm::ascend

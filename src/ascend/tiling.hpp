@@ -26,6 +26,8 @@ struct Tiling {
   Setting vec_batch_per_core, vec_batch_per_round, vec_last_round, vec_last_core,
       vec_last_core_batch;
   Setting zero_elems;
+  // CANN's plans leave these to the kernel.
+  Setting l0_buffers, unit_flag, tile_order, core_m, core_n;
 };
 
 struct TilingField {
@@ -67,6 +69,11 @@ inline constexpr auto kTilingFields = std::to_array<TilingField>({
     {"vec_last_core", &Tiling::vec_last_core},
     {"vec_last_core_batch", &Tiling::vec_last_core_batch},
     {"zero_elems", &Tiling::zero_elems},
+    {"l0_buffers", &Tiling::l0_buffers},
+    {"unit_flag", &Tiling::unit_flag},
+    {"tile_order", &Tiling::tile_order},
+    {"core_m", &Tiling::core_m},
+    {"core_n", &Tiling::core_n},
 });
 
 }  // namespace batchmm::ascend

@@ -16,16 +16,18 @@ struct BufferUse {
   [[nodiscard]] bool fits() const { return bytes <= capacity; }
 };
 
-/// L1, L0A, L0B, L0C, UB and the bias table (BT) on one core, with all of their rotating copies. A
-/// block counts only as far as the padded product reaches.
-std::array<BufferUse, 6> buffer_use(const Plan& plan);
+enum CoreBuffer { kL1, kL0a, kL0b, kL0c, kUb, kBiasTable, kCoreBuffers };
+using BufferUses = std::array<BufferUse, kCoreBuffers>;
+
+/// What the plan's kernel takes of one core's buffers, with all of their rotating copies.
+BufferUses buffer_use(const Plan& plan);
 
 /// Lower bounds on the time, from the chip's peak rates.
 struct Roofline {
   explicit Roofline(const Plan& plan);
 
   double compute_us;  ///< The padded product, spread evenly over all cube cores.
-  double memory_us;   ///< Each operand crossing the memory bus once.
+  double memory_us;   ///< A, B and what L2 cannot keep of C, crossing the memory bus once.
 
   [[nodiscard]] bool compute_bound() const { return compute_us > memory_us; }
 };

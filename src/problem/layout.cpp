@@ -144,4 +144,11 @@ void require_distinct_elements(const Layout& layout, std::string_view operand) {
   }
 }
 
+bool is_transposed(const Layout& layout) {
+  const Dims& shape = layout.shape;
+  return layout.stored_transposed ||
+         (shape.from_end(1) > 1 && shape.from_end(2) > 1 && layout.strides.from_end(2) == 1 &&
+          layout.strides.from_end(1) != 1);
+}
+
 }  // namespace batchmm

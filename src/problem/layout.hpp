@@ -20,6 +20,9 @@ struct Footprint {
 /// into the tensor overflows.
 Footprint checked_footprint(const Layout& layout, std::string_view operand);
 
+/// Whether a matrix is stated to be stored transposed, or its strides show it.
+bool is_transposed(const Layout& layout);
+
 /// Throws if two elements of a checked layout share an address.
 void require_distinct_elements(const Layout& layout, std::string_view operand);
 

@@ -61,13 +61,6 @@ void check_dtypes(const PerOperand<DType>& dtype) {
   }
 }
 
-bool is_transposed(const Layout& layout) {
-  const Dims& shape = layout.shape;
-  return layout.stored_transposed ||
-         (shape.from_end(1) > 1 && shape.from_end(2) > 1 && layout.strides.from_end(2) == 1 &&
-          layout.strides.from_end(1) != 1);
-}
-
 // Each target counts multiply-adds and batches in 64 bits; broadcasting could ask for more.
 void check_work(const Dims& product, std::int64_t k) {
   std::int64_t work = std::max<std::int64_t>(k, 1);

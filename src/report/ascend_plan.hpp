@@ -15,6 +15,16 @@ std::string svg(const Problem& problem, const ascend::Plan& plan);
 Record record(const ascend::TilingKey& key);
 
 std::string describe(ascend::Api api);
+/// "base_m=128 base_n=256".
+std::string describe(const ascend::Overrides& overrides);
+/// Whole lines of a report.
+std::string describe_chip(const ascend::Chip& chip);
+std::string describe_tiling(const ascend::Plan& plan);
+std::string list_steps(const Problem& problem, const ascend::Plan& plan);
+
+/// What the kernel really runs with, also where the plan leaves that to it. Every plan has the same
+/// fields.
+Record kernel_settings(const ascend::Plan& plan);
 
 /// The operator that an aclnn call with these operands reaches, as far as that is known.
 std::string_view aclnn_operator(const ascend::Plan& plan);

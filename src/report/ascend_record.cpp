@@ -2,6 +2,8 @@
 #include <array>
 #include <cctype>
 
+#include "ascend/kernel_params.hpp"
+#include "ascend/rules/retile.hpp"
 #include "ascend/schedule.hpp"
 #include "ascend/usage.hpp"
 #include "report/ascend_plan.hpp"
@@ -69,8 +71,36 @@ Record record(const Problem& problem, const ascend::Plan& plan) {
   add("core_use", schedule.core_use);
   add("bound", roofline.compute_bound() ? "compute" : "memory");
   add("aclnn_operator", when(!aclnn_operator(plan).empty(), std::string(aclnn_operator(plan))));
+  add("set", describe(plan.overrides));
+  add("steps", list_steps(problem, plan));
   add("declined", refusals(plan.choice));
   return fields;
+}
+
+Record kernel_settings(const ascend::Plan& given) {
+  const ascend::Plan plan = runnable(given);
+  const bool cube = plan.uses_cube();
+  const bool tiles = plan.has_tiles();
+  const ascend::CubeParams p = cube ? cube_params(plan) : ascend::CubeParams{};
+  const bool splits = p.tail_split_m * p.tail_split_n > 1;
+  return {{"cores", plan.tiling.cores},
+          {"base_m", when(cube && !plan.is_merged(), p.a.block_lines)},
+          {"base_n", when(cube && !plan.is_merged(), p.b.block_lines)},
+          {"base_k", when(cube, p.base_k)},
+          {"k_l1", when(plan.tiling.k_l1.has_value(), p.k_l1)},
+          {"batch_l1", when(cube && !tiles, plan.tiling.batch_l1.value_or(0))},
+          {"batch_l0", when(cube && !tiles, p.batch_l0)},
+          {"batch_out", when(cube && !tiles, p.batch_out)},
+          {"k_splits", when(p.k_per_core > 0, p.tiles.tail_pieces)},
+          {"tail_split_m", when(splits, p.tail_split_m)},
+          {"tail_split_n", when(splits, p.tail_split_n)},
+          {"window", when(p.tiles.row_tiles > 1 && p.tiles.column_tiles > 1, p.tiles.window)},
+          {"l1_buffers", when(cube, p.l1_buffers)},
+          {"l0_buffers", when(cube, p.l0_buffers)},
+          {"l0c_buffers", when(cube, p.l0c_buffers)},
+          {"unit_flag", when(cube, std::int64_t{p.unit_flag})},
+          {"fixpipe", when(cube, static_cast<std::int64_t>(plan.tiling.key.fixpipe))},
+          {"l2_bypass", when(cube, plan.tiling.l2_bypass.value_or(0))}};
 }
 
 Record record(const ascend::TilingKey& key) {

@@ -82,7 +82,8 @@ class Picture {
 
   void draw_matrices() {
     const ascend::Tiling& tiling = plan_.tiling;
-    section(concat("Tiles of C, ", *tiling.m_l1, "x", *tiling.n_l1, " each. The number is the core",
+    section(concat("Tiles of C, ", share_m(tiling), "x", share_n(tiling),
+                   " each. The number is the core",
                    has_window() ? "; the line follows the order of work." : "."));
     // A tall thin matrix is drawn on its side, to use the width of the page.
     const bool sideways = schedule_.column_tiles == 1 && schedule_.row_tiles > 8;

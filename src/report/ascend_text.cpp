@@ -1,7 +1,7 @@
-#include <cmath>
 #include <iomanip>
 #include <utility>
 
+#include "ascend/run/program.hpp"
 #include "ascend/schedule.hpp"
 #include "ascend/usage.hpp"
 #include "report/ascend_plan.hpp"
@@ -11,8 +11,6 @@ namespace batchmm::report {
 namespace {
 
 using ascend::Form;
-
-std::string percent(double fraction) { return concat(std::lround(100 * fraction), '%'); }
 
 std::string describe_operation(const ascend::Plan& plan) {
   const ascend::Operation& op = plan.operation;
@@ -33,32 +31,6 @@ std::string describe_operation(const ascend::Plan& plan) {
   return text;
 }
 
-std::string describe_chip(const ascend::Chip& chip) {
-  return line("target", concat(printable(chip.name), ": ", chip.cube_cores, " cube and ",
-                               chip.vector_cores, " vector cores at ", chip.clock_mhz, " MHz, L2 ",
-                               chip.l2_bytes >> 20, " MiB")) +
-         (chip.note.empty() ? "" : line("", printable(chip.note)));
-}
-
-std::string describe_tiling(const ascend::Plan& plan) {
-  constexpr std::size_t kWidth = 84;
-  std::string text;
-  std::string row;
-  const auto end_row = [&] { text += line(text.empty() ? "tiling" : "", std::exchange(row, "")); };
-  for (const auto& [field, member] : ascend::kTilingFields) {
-    if (!(plan.tiling.*member)) continue;
-    const std::string item = concat(field, ' ', *(plan.tiling.*member));
-    if (row.size() + item.size() > kWidth) end_row();
-    row.append(row.empty() ? "" : ", ").append(item);
-  }
-  end_row();
-  const std::int64_t key = plan.tiling.key.encode();
-  const bool through_vectors = plan.tiling.key.fixpipe != ascend::Fixpipe::to_memory;
-  return line("key", concat(key, " (0x", std::hex, key, "): ", describe(plan.tiling.key.api),
-                            through_vectors ? "; results leave through two vector cores" : "")) +
-         text;
-}
-
 std::string describe_buffers(const ascend::Plan& plan) {
   std::string text;
   for (const ascend::BufferUse& use : buffer_use(plan)) {
@@ -67,7 +39,7 @@ std::string describe_buffers(const ascend::Plan& plan) {
     text += line(text.empty() ? "buffers" : "",
                  concat(std::left, std::setw(4), use.name, std::right, std::setw(5), percent(share),
                         std::setw(8), use.bytes, " of ", use.capacity, " bytes",
-                        use.fits() ? "" : ": CANN's plan does not fit"));
+                        use.fits() ? "" : ": CANN's plan does not fit, so the kernel takes less"));
   }
   return text;
 }
@@ -107,18 +79,16 @@ std::string describe_surroundings(const ascend::Plan& plan) {
   const auto note = [&](bool applies, std::string_view remark) {
     if (applies) text += line(text.empty() ? "note" : "", remark);
   };
-  note(op.a_form == Form::strided,
-       "the chip cannot read A's strides; this is the plan for a dense copy");
+  note(op.copies_a(), "the chip cannot read A's strides; this is the plan for a dense copy");
   note(op.b_form == Form::strided,
        "the chip cannot read B's strides; this is the plan for a dense copy");
-  note(
-      op.vector_epilogue,
-      "the operator gives f32 here; alpha, beta, the batch sum and the bias need a further kernel");
+  note(op.vector_epilogue,
+       "the operator gives f32 here; the epilogue sums, scales, adds and rounds once");
   note(op.options.b_nz && op.element_bytes == 4,
        "CANN's planner lets f32 in NZ through, but offers NZ only for 16-bit types");
   note(aclnn_operator(plan) == "MatMulV3",
        "an aclnn call would go to MatMulV3, as B has one batch; this is the graph operator's plan");
-  note(op.c_form == Form::strided,
+  note(op.c_form == Form::strided && !op.vector_epilogue,
        "the chip cannot write C's strides; this is the plan for a dense copy");
   const bool general =
       plan.choice.strategy == Strategy::asw_basic || plan.choice.strategy == Strategy::base;
@@ -138,11 +108,53 @@ std::string describe_surroundings(const ascend::Plan& plan) {
 
 }  // namespace
 
+std::string describe_chip(const ascend::Chip& chip) {
+  return line("target", concat(printable(chip.name), ": ", chip.cube_cores, " cube and ",
+                               chip.vector_cores, " vector cores at ", chip.clock_mhz, " MHz, L2 ",
+                               chip.l2_bytes >> 20, " MiB")) +
+         (chip.note.empty() ? "" : line("", printable(chip.note)));
+}
+
+std::string describe_tiling(const ascend::Plan& plan) {
+  constexpr std::size_t kWidth = 84;
+  std::string text;
+  std::string row;
+  const auto end_row = [&] { text += line(text.empty() ? "tiling" : "", std::exchange(row, "")); };
+  for (const auto& [field, member] : ascend::kTilingFields) {
+    if (!(plan.tiling.*member)) continue;
+    const std::string item = concat(field, ' ', *(plan.tiling.*member));
+    if (row.size() + item.size() > kWidth) end_row();
+    row.append(row.empty() ? "" : ", ").append(item);
+  }
+  end_row();
+  if (!plan.overrides.empty())
+    text += line("set", concat(describe(plan.overrides), "; so this is not CANN's plan"));
+  const std::int64_t key = plan.tiling.key.encode();
+  const bool through_vectors = plan.tiling.key.fixpipe != ascend::Fixpipe::to_memory;
+  return line("key", concat(key, " (0x", std::hex, key, "): ", describe(plan.tiling.key.api),
+                            through_vectors ? "; results leave through two vector cores" : "")) +
+         text;
+}
+
+std::string describe(const ascend::Overrides& overrides) {
+  std::string text;
+  for (const Field& field : overrides.record())
+    text += concat(text.empty() ? "" : " ", field.name, '=', std::get<std::int64_t>(field.value));
+  return text;
+}
+
+std::string list_steps(const Problem& problem, const ascend::Plan& plan) {
+  std::string text;
+  for (const std::string& step : step_names(problem, plan))
+    text.append(text.empty() ? "" : ", ").append(step);
+  return text;
+}
+
 std::string explain(const Problem& problem, const ascend::Plan& plan) {
   return line("problem", describe(problem)) + line("as", describe_operation(plan)) +
          describe_chip(plan.chip) + explain(plan.choice) + describe_tiling(plan) +
-         describe_buffers(plan) + describe_cores(plan) + describe_bound(plan) +
-         describe_surroundings(plan);
+         describe_buffers(plan) + describe_cores(plan) + line("steps", list_steps(problem, plan)) +
+         describe_bound(plan) + describe_surroundings(plan);
 }
 
 }  // namespace batchmm::report

@@ -1,5 +1,6 @@
 #include "report/common.hpp"
 
+#include <cmath>
 #include <iomanip>
 
 #include "problem/fail.hpp"
@@ -13,6 +14,28 @@ std::int64_t flag(bool value) { return value ? 1 : 0; }
 
 std::string line(std::string_view label, std::string_view text) {
   return concat(std::left, std::setw(11), label, text, '\n');
+}
+
+std::string percent(double fraction) { return concat(std::lround(100 * fraction), '%'); }
+
+std::string boxed(const Cells& cells) {
+  std::vector<std::size_t> widths(cells.front().size());
+  for (const auto& row : cells) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  const auto rule = [&](char stroke) {
+    std::string text = "+";
+    for (const std::size_t width : widths) text.append(width + 2, stroke).push_back('+');
+    return text + '\n';
+  };
+  std::string text = rule('-');
+  for (const auto& row : cells) {
+    for (std::size_t i = 0; i < row.size(); ++i)
+      text += concat("| ", i == 0 ? std::left : std::right, std::setw(static_cast<int>(widths[i])),
+                     row[i], ' ');
+    text += concat("|\n", &row == &cells.front() ? rule('=') : "");
+  }
+  return text + rule('-');
 }
 
 std::string describe(const Problem& problem) {

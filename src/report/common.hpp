@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "batchmm/record.hpp"
 #include "plan/walk.hpp"
@@ -12,6 +13,13 @@ namespace batchmm::report {
 
 /// "label      text\n", with the texts of consecutive lines aligned.
 std::string line(std::string_view label, std::string_view text);
+
+std::string percent(double fraction);
+
+/// Rows of equal length, of which the first is the heading.
+using Cells = std::vector<std::vector<std::string>>;
+/// A table drawn with +, - and |.
+std::string boxed(const Cells& cells);
 
 std::string describe(const Problem& problem);
 std::string explain(const Choice& choice);

@@ -17,15 +17,17 @@ struct Runs {
     const std::int64_t room = chip.l1_bytes / kDoubleBuffer - op.bias_bytes();
     const std::int64_t shared = shares_a ? op.a_bytes() : op.b_bytes();
     const std::int64_t other = shares_a ? op.b_bytes() : op.a_bytes();
-    length = inner > 1 ? inner : std::max(op.a_levels[level], op.b_levels[level]);
+    length = op.run_length(level);
     limit = std::min(inner > 1 ? room / (shared + other) : (room - shared) / other,
                      context.batches_per_core());
-    group = largest_divisor(length, limit);
+    divisor = largest_divisor(length, limit);
+    // CANN needs a divisor. batchmm's kernel can end each run with a short group.
+    group = divisor >= 2 ? divisor : std::min(length, limit);
   }
 
   int level;
   bool shares_a;
-  std::int64_t length, limit, group;
+  std::int64_t length, limit, divisor, group;
 };
 
 // A batch also counts as whole if an operand fills its buffer without a second half.
@@ -48,17 +50,20 @@ Objection cannot_run(const Context& context) {
     return because("half of L1, {} bytes, holds only one batch",
                    context.chip.l1_bytes / kDoubleBuffer);
   }
-  if (runs.group >= 2) return std::nullopt;
-  return because(runs.limit == context.batches_per_core()
-                     ? "a run of {} batches has no divisor from 2 to a core's share, {}"
-                     : "a run of {} batches has no divisor from 2 to the {} that half of L1 holds",
-                 runs.length, runs.limit);
+  return std::nullopt;
 }
 
 Objection not_worthwhile(const Context& context) {
+  const Runs runs(context);
+  if (runs.divisor < 2) {
+    return because(
+        runs.limit == context.batches_per_core()
+            ? "a run of {} batches has no divisor from 2 to a core's share, {}"
+            : "a run of {} batches has no divisor from 2 to the {} that half of L1 holds",
+        runs.length, runs.limit);
+  }
   if (is_whole(context)) return std::nullopt;
-  const std::int64_t group = Runs(context).group;
-  return cut_and_uneven(context, not_whole(context), group, group);
+  return cut_and_uneven(context, not_whole(context), runs.group, runs.group);
 }
 
 Tiling tile(const Context& context) {

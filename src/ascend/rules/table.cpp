@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "ascend/plan.hpp"
+#include "ascend/rules/retile.hpp"
 #include "ascend/rules/rules.hpp"
 
 namespace batchmm::ascend {
@@ -32,11 +33,23 @@ std::span<const AscendRule* const> table_for(const Context& context) {
 }  // namespace
 
 Plan::Plan(const Problem& problem, const AscendOptions& options, Chip described,
-           std::optional<Strategy> forced)
-    : chip(std::move(described)), operation(problem, options, chip) {
+           std::optional<Strategy> forced, const Overrides& overrides)
+    : chip(std::move(described)), operation(problem, options, chip), overrides(overrides) {
   const Context context{operation, chip};
   tiling = walk(table_for(context), context, forced, choice);
+  if (overrides.cores) {
+    // The strategy stays, and tiles for a chip of that many cores.
+    const std::int64_t most = uses_cube() ? chip.cube_cores : chip.vector_cores;
+    if (*overrides.cores > most) fail("cores is ", *overrides.cores, ", but the chip has ", most);
+    Chip smaller = chip;
+    if (uses_cube()) smaller.cube_cores = *overrides.cores;
+    if (!uses_cube() || chip.has_vector_pairs())
+      smaller.vector_cores = *overrides.cores * (uses_cube() ? 2 : 1);
+    Choice same;
+    tiling = walk(table_for(context), Context{operation, smaller}, choice.strategy, same);
+  }
   tiling.workspace = kSystemWorkspaceBytes + tiling.workspace.value_or(0);
+  if (!overrides.empty()) retile(*this);
 }
 
 }  // namespace batchmm::ascend

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ascend/chip.hpp"
+
+namespace batchmm {
+
+inline constexpr std::string_view kCpuTarget = "cpu";
+
+/// "cpu 950pr ...".
+std::string target_list();
+/// Throws Error unless `target` names one.
+const ascend::Chip& built_in_chip(std::string_view target);
+
+}  // namespace batchmm

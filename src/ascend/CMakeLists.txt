@@ -1,0 +1,66 @@
+batchmm_add_objects(batchmm_ascend
+  chip.cpp
+  kernel_params.cpp
+  operation.cpp
+  overrides.cpp
+  schedule.cpp
+  tiling_key.cpp
+  usage.cpp
+  rules/asw_basic.cpp
+  rules/base.cpp
+  rules/batch_groups.cpp
+  rules/block_search.cpp
+  rules/full_load.cpp
+  rules/iter_batch.cpp
+  rules/iter_batch_basic.cpp
+  rules/iter_batch_broadcast.cpp
+  rules/k_zero.cpp
+  rules/l1_tile.cpp
+  rules/l2_bypass.cpp
+  rules/merge_batch.cpp
+  rules/needs.cpp
+  rules/retile.cpp
+  rules/stream_k.cpp
+  rules/table.cpp
+  rules/to_mul.cpp
+  run/execute.cpp
+  run/nz.cpp
+  run/on_model.cpp
+  run/program.cpp
+  run/sweep.cpp
+  tune/advice.cpp
+  tune/candidates.cpp
+  tune/estimate.cpp
+  tune/search.cpp
+  run/no_card.cpp)
+
+batchmm_add_objects(batchmm_model
+  model/core.cpp
+  model/fiber.cpp
+  model/flags.cpp
+  model/global_memory.cpp
+  model/launch.cpp
+  model/machine.cpp
+  model/memory.cpp
+  model/pipes.cpp
+  model/races.cpp
+  model/calls/call.cpp
+  model/calls/copies.cpp
+  model/calls/fixpipe.cpp
+  model/calls/mmad.cpp
+  model/calls/sync.cpp
+  model/calls/vector.cpp)
+target_link_libraries(batchmm_model PRIVATE OpenMP::OpenMP_CXX)
+
+# Linking this makes "kernel_operator.h" the device model's.
+add_library(batchmm_ascend_model INTERFACE)
+add_library(batchmm::ascend_model ALIAS batchmm_ascend_model)
+set_target_properties(batchmm_ascend_model PROPERTIES EXPORT_NAME ascend_model)
+target_link_libraries(batchmm_ascend_model INTERFACE batchmm)
+target_include_directories(batchmm_ascend_model INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/batchmm/ascend_model>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/batchmm/ascend_model>)
+target_include_directories(batchmm_ascend PRIVATE ${PROJECT_SOURCE_DIR}/include/batchmm/ascend_model)
+target_include_directories(batchmm_objects INTERFACE ${PROJECT_SOURCE_DIR}/include/batchmm/ascend_model)
+# A fault names its kernel's file from the top of the source tree.
+target_compile_options(batchmm_ascend PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)

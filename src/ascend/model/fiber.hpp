@@ -1,0 +1,37 @@
+// A core's kernel is ordinary code that must stop whenever its pipes' queues are full, so each runs
+// on a stack of its own.
+#pragma once
+
+#include <ucontext.h>
+
+#include <exception>
+#include <functional>
+
+namespace batchmm::ascend::model {
+
+/// One that is destroyed half way is not unwound: device code owns nothing.
+class Fiber {
+ public:
+  explicit Fiber(const std::function<void()>& body);
+  ~Fiber();
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+
+  /// Runs the body until it pauses or ends, and throws what it throws.
+  void resume();
+  /// For the body to call.
+  void pause();
+  [[nodiscard]] bool ended() const { return ended_; }
+
+ private:
+  static void enter();
+
+  const std::function<void()>& body_;
+  void* stack_;
+  ucontext_t inside_{};
+  ucontext_t outside_{};
+  std::exception_ptr thrown_;
+  bool ended_ = false;
+};
+
+}  // namespace batchmm::ascend::model

@@ -1,0 +1,68 @@
+// Finds two accesses to one byte, one of them a write, that no flag or barrier puts in order. It
+// compares vector clocks, not times, so it also finds a race that this run happened to win.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "ascend/model/fault.hpp"
+#include "ascend/model/memory.hpp"
+
+namespace batchmm::ascend::model {
+
+/// A cube core and its two vector cores.
+inline constexpr int kCoresPerGroup = 3;
+
+/// One pipe of one core.
+struct Agent {
+  int group;
+  int slot;  ///< The core's place in its group, times kPipeCount, plus the pipe.
+
+  bool operator==(const Agent&) const = default;
+  [[nodiscard]] Pipe pipe() const { return Pipe(slot % kPipeCount); }
+};
+
+/// How many instructions of each pipe are known to be complete.
+struct Clock {
+  using Counts = std::array<std::uint32_t, std::size_t{kCoresPerGroup} * kPipeCount>;
+
+  /// Takes in what another clock of the same group knows.
+  void join(const Clock& other);
+  /// Takes in what a clock of `group` knows, as a barrier across groups does.
+  void join_from_afar(const Clock& other, int group, int groups);
+
+  Counts near{};  ///< Of this group.
+  /// Of every group. Only such barriers change it, so clocks share it.
+  std::shared_ptr<const std::vector<Counts>> afar;
+};
+
+struct Access {
+  Memory* memory;
+  Region region;
+  bool writes;
+};
+
+class RaceChecker {
+ public:
+  /// Whatever earlier launches did is complete.
+  void start_launch();
+
+  /// Faults unless `clock` shows every conflicting access to be complete. `count` numbers the
+  /// instruction on its pipe. A `self_ordering` one may follow its own pipe without a barrier.
+  void check(const Origin& origin, Agent agent, std::uint32_t count, const Clock& clock,
+             bool self_ordering, std::span<const Access> accesses);
+
+ private:
+  struct Entry {
+    Origin origin;
+    Agent agent;
+    std::uint32_t count;
+  };
+  class Check;
+
+  std::vector<Entry> entries_;
+  std::uint32_t first_number_ = 1;  // Of entries_[0], in a Memory's history. 0 is no access.
+};
+
+}  // namespace batchmm::ascend::model

@@ -1,0 +1,11 @@
+// FRACTAL_NZ: a matrix as strips of 32 bytes' width, each padded to a multiple of 16 rows.
+#pragma once
+
+#include "batchmm/view.hpp"
+
+namespace batchmm::ascend {
+
+std::int64_t nz_bytes(const Layout& b);
+void to_nz(const ConstView& b, void* nz);
+
+}  // namespace batchmm::ascend

@@ -1,0 +1,150 @@
+#include "ascend/tune/search.hpp"
+
+#include <algorithm>
+
+#include "ascend/rules/retile.hpp"
+#include "ascend/run/on_model.hpp"
+#include "ascend/tune/candidates.hpp"
+#include "ascend/tune/estimate.hpp"
+
+namespace batchmm::ascend {
+namespace {
+
+// About two seconds on one desktop core.
+constexpr double kSearchEffort = 7e7;
+// Of each strategy, so that an error of the closed form cannot hide one.
+constexpr std::size_t kRefinedPerStrategy = 12;
+constexpr std::size_t kSimulatedPerStrategy = 4;
+// Plans ranked further than this behind the best are not worth simulating.
+constexpr double kContenderMargin = 1.5;
+constexpr int kMostSteps = 3;
+// A change must gain this much, or it is noise that only lengthens the list of settings.
+constexpr double kLeastGain = 1.003;
+
+struct Ranked {
+  Plan plan;
+  double us;
+};
+
+void keep_best(std::vector<Ranked>& plans, std::size_t count) {
+  std::ranges::stable_sort(plans, {}, &Ranked::us);
+  const auto ties = std::ranges::unique(plans, {}, &Ranked::us);
+  plans.erase(ties.begin(), ties.end());
+  if (plans.size() > count)
+    plans.erase(plans.begin() + static_cast<std::ptrdiff_t>(count), plans.end());
+}
+
+class Searcher {
+ public:
+  Searcher(const Problem& problem, Search& search)
+      : problem_(problem), search_(search), given_(search.given.plan) {}
+
+  void run() {
+    search_.given.us = search_.best.us = simulator_.time(problem_, given_);
+    std::vector<Ranked> contenders;
+    for (int index = 0; index < kStrategyCount; ++index) {
+      if (!is_open(Strategy(index))) continue;
+      const std::vector<Ranked> best = best_tilings(Strategy(index));
+      contenders.insert(contenders.end(), best.begin(), best.end());
+    }
+    keep_best(contenders, contenders.size());
+    for (const Ranked& contender : contenders) {
+      if (contender.us < kContenderMargin * search_.best.us) try_plan(contender.plan);
+    }
+    for (int step = 0; step < kMostSteps && improve_best();) ++step;
+    search_.simulated = simulator_.simulated;
+  }
+
+ private:
+  // base and iter_batch share the kernels of asw_basic and iter_batch_basic, so they add nothing
+  // where those can run.
+  [[nodiscard]] bool is_open(Strategy strategy) const {
+    if (given_.choice.forced) return strategy == given_.choice.strategy;
+    if (strategy == Strategy::base) return !make(Strategy::asw_basic, {});
+    return strategy != Strategy::iter_batch;
+  }
+
+  [[nodiscard]] std::optional<Plan> make(Strategy strategy, Overrides overrides) const {
+    overrides.take(given_.overrides);
+    try {
+      return Plan(problem_, given_.operation.options, given_.chip, strategy, overrides);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
+  void rank(Strategy strategy, const Overrides& overrides, std::vector<Ranked>& ranked) {
+    const std::optional<Plan> plan = make(strategy, overrides);
+    if (!plan) return;
+    ++search_.ranked;
+    ranked.push_back({*plan, estimate(runnable(*plan)).us});
+    if (ranked.size() > 16 * kRefinedPerStrategy) keep_best(ranked, kRefinedPerStrategy);
+    const std::optional<Overrides> split = with_split_tail(*plan);
+    if (split && !overrides.tail_split_m && !overrides.tail_split_n) rank(strategy, *split, ranked);
+  }
+
+  std::vector<Ranked> best_tilings(Strategy strategy) {
+    std::vector<Ranked> ranked;
+    rank(strategy, {}, ranked);
+    if (ranked.empty()) return {};
+    const bool unaligned =
+        given_.operation.n * given_.operation.output_element_bytes % kRowBytes != 0;
+    for (Overrides overrides : grid(ranked.front().plan)) {
+      rank(strategy, overrides, ranked);
+      if (!unaligned) continue;
+      overrides.fixpipe = static_cast<std::int64_t>(Fixpipe::two_vector_cores);
+      rank(strategy, overrides, ranked);
+    }
+    keep_best(ranked, kRefinedPerStrategy);
+    // Each keeps only its best neighbour, or one block's would crowd out the other blocks.
+    for (Ranked& seed : ranked) {
+      std::vector near{seed};
+      for (const Overrides& overrides : neighbours(seed.plan)) rank(strategy, overrides, near);
+      keep_best(near, 1);
+      seed = near.front();
+    }
+    keep_best(ranked, kSimulatedPerStrategy);
+    return ranked;
+  }
+
+  bool try_plan(const Plan& plan) {
+    if (!simulator_.affords(plan)) return false;
+    const double us = simulator_.time(problem_, plan);
+    if (us * kLeastGain > search_.best.us) return false;
+    search_.best = {plan, us};
+    return true;
+  }
+
+  bool improve_best() {
+    const Plan centre = search_.best.plan;
+    bool improved = false;
+    for (const Overrides& overrides : neighbours(centre)) {
+      if (const std::optional<Plan> plan = make(centre.choice.strategy, overrides))
+        improved |= try_plan(*plan);
+    }
+    return improved;
+  }
+
+  const Problem& problem_;
+  Search& search_;
+  const Plan& given_;
+  Simulator simulator_{kSearchEffort};
+};
+
+}  // namespace
+
+bool Simulator::affords(const Plan& plan) const {
+  return estimate(runnable(plan)).effort <= effort_left_;
+}
+
+double Simulator::time(const Problem& problem, const Plan& plan) {
+  effort_left_ -= estimate(runnable(plan)).effort;
+  ++simulated;
+  return kernel_us(simulate(problem, plan));
+}
+
+Search::Search(const Problem& problem, const Plan& start) : given{start, 0}, best{start, 0} {
+  Searcher(problem, *this).run();
+}
+
+}  // namespace batchmm::ascend

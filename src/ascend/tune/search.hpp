@@ -1,0 +1,36 @@
+// Looks for a faster plan than CANN's: ranks many in closed form, and simulates the best few.
+#pragma once
+
+#include "ascend/plan.hpp"
+
+namespace batchmm::ascend {
+
+struct TimedPlan {
+  Plan plan;
+  double us;
+};
+
+/// Simulates plans until their effort is used up.
+class Simulator {
+ public:
+  explicit Simulator(double effort) : effort_left_(effort) {}
+
+  [[nodiscard]] bool affords(const Plan& plan) const;
+  double time(const Problem& problem, const Plan& plan);
+
+  int simulated = 0;
+
+ private:
+  double effort_left_;
+};
+
+struct Search {
+  /// A forced strategy and the overrides of `start` stay.
+  Search(const Problem& problem, const Plan& start);
+
+  TimedPlan given, best;
+  int ranked = 0;
+  int simulated = 0;
+};
+
+}  // namespace batchmm::ascend
