@@ -2,9 +2,11 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_executable(library_tests
+  support/on_model.cpp
   support/oracle.cpp
   support/reference.cpp
   support/tensor.cpp
+  library/ascend_kernels_test.cpp
   library/ascend_plans_test.cpp
   library/ascend_properties_test.cpp
   library/ascend_test.cpp
@@ -20,6 +22,11 @@ target_compile_options(library_tests PRIVATE -O1 -ffp-contract=off)
 target_link_libraries(library_tests PRIVATE batchmm_objects GTest::gmock GTest::gtest_main)
 # Tests run side by side, where threads that spin while they wait would starve one another.
 gtest_discover_tests(library_tests NO_PRETTY_VALUES PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+add_executable(calibrate calibration/fit.cpp support/tensor.cpp)
+target_include_directories(calibrate PRIVATE .)
+target_compile_definitions(calibrate PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(calibrate PRIVATE batchmm_objects)
 
 add_executable(c_api_test library/c_api_test.c)
 target_compile_definitions(c_api_test PRIVATE EXPECTED_VERSION="${PROJECT_VERSION}")

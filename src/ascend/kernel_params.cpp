@@ -60,8 +60,6 @@ std::int64_t sum_length(const Plan& plan) {
 void cut_into_tiles(CubeParams& p, const Plan& plan) {
   constexpr std::int64_t kAlignedPartialRow = 32;
   const Tiling& tiling = plan.tiling;
-  p.a.tile_lines = p.a.block_lines = *tiling.m_l1;
-  p.b.tile_lines = p.b.block_lines = *tiling.n_l1;
   p.batch_l1 = p.batch_l0 = p.batch_out = 1;
   p.tiles = tile_deal(plan);
   p.share_m = share_m(tiling);
@@ -78,10 +76,6 @@ void cut_into_tiles(CubeParams& p, const Plan& plan) {
 void cut_into_groups(CubeParams& p, const Plan& plan) {
   const Operation& op = plan.operation;
   const Tiling& tiling = plan.tiling;
-  p.a.tile_lines = padded(op.m);
-  p.b.tile_lines = padded(op.n);
-  p.a.block_lines = std::min(tiling.base_m.value_or(p.a.tile_lines), p.a.tile_lines);
-  p.b.block_lines = std::min(tiling.base_n.value_or(p.b.tile_lines), p.b.tile_lines);
   p.groups = batch_deal(plan);
   // iter_batch's group counts both halves of L1.
   const bool halves = plan.choice.strategy == Strategy::iter_batch;
@@ -196,6 +190,10 @@ CubeParams cube_params(const Plan& plan) {
       padded(std::min(tiling.k_l1.value_or(op.k), tiling.k_splits ? slice_length(plan) : op.k));
   p.base_k = std::min(padded(*tiling.base_k), p.k_l1);
   p.sum_length = sum_length(plan);
+  p.a.tile_lines = tiling.m_l1.value_or(padded(op.m));
+  p.b.tile_lines = tiling.n_l1.value_or(padded(op.n));
+  p.a.block_lines = std::min(tiling.base_m.value_or(p.a.tile_lines), p.a.tile_lines);
+  p.b.block_lines = std::min(tiling.base_n.value_or(p.b.tile_lines), p.b.tile_lines);
   plan.has_tiles() ? cut_into_tiles(p, plan) : cut_into_groups(p, plan);
 
   p.bias = !op.has_bias                         ? TermType::none

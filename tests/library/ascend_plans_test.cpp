@@ -1,57 +1,49 @@
-// Every cell of 3,000 plans that CANN's own planner gave.
+// 3,000 plans that CANN's own planner gave.
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <map>
-#include <sstream>
+#include <cstdlib>
 
-#include "support/ascend.hpp"
+#include "support/on_model.hpp"
+#include "support/table.hpp"
 
 namespace batchmm::test {
 namespace {
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text + separator);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
-Dims shape_of(const std::string& text) {
-  Dims shape;
-  for (const std::string& extent : split(text, 'x')) shape.push_back(std::stoll(extent));
-  return shape;
-}
-
 TEST(AscendPlans, MatchCannInEveryCell) {
-  std::ifstream table(TEST_DATA "/ascend-plans.csv");
-  std::string line;
-  std::getline(table, line);
-  const std::vector<std::string> columns = split(line, ',');
-  int rows = 0;
-  while (std::getline(table, line)) {
-    const std::vector<std::string> cells = split(line, ',');
-    ASSERT_EQ(cells.size(), columns.size());
-    std::map<std::string, std::string> row;
-    for (std::size_t i = 0; i < cells.size(); ++i) row[columns[i]] = cells[i];
-    const AscendCase problem{
-        .a = shape_of(row["a"]),
-        .b = shape_of(row["b"]),
-        .dtype = parse_dtype(row["dtype"]),
-        .trans_a = row["trans_a"] == "1",
-        .trans_b = row["trans_b"] == "1",
-        .bias = row["bias"] == "1",
-        .options = {.target = row["chip"],
-                    .ascend = {.hf32 = row["hf32"] == "1", .b_nz = row["b_nz"] == "1"}}};
-    const Record record = problem.plan().record();
-    for (const auto& [column, cell] : row)
-      ASSERT_EQ(text_of(record, column), cell) << column << " of " << line;
-    ASSERT_EQ(text_of(decode_tiling_key(std::stoll(row["tiling_key"])), "strategy"),
-              row["strategy"])
-        << line;
-    ++rows;
+  const std::vector<Row> rows = read_table("ascend-plans.csv");
+  EXPECT_EQ(rows.size(), 3000);
+  for (const Row& row : rows) {
+    SCOPED_TRACE(row.at("a") + " @ " + row.at("b"));
+    const Record record = case_of(row).plan().record();
+    for (const auto& [column, cell] : row) ASSERT_EQ(text_of(record, column), cell) << column;
+    ASSERT_EQ(text_of(decode_tiling_key(std::stoll(row.at("tiling_key"))), "strategy"),
+              row.at("strategy"));
   }
-  EXPECT_EQ(rows, 3000);
+}
+
+constexpr int kShards = 8;
+using AscendPlansRun = testing::TestWithParam<int>;
+INSTANTIATE_TEST_SUITE_P(, AscendPlansRun, testing::Range(0, kShards));
+
+// BATCHMM_TEST_ELEMENTS raises the limit on a row's size.
+TEST_P(AscendPlansRun, ExactlyOnTheModel) {
+  const char* limit = std::getenv("BATCHMM_TEST_ELEMENTS");
+  const std::int64_t most_elements = limit ? std::stoll(limit) : 6'000'000;
+  const std::vector<Row> rows = read_table("ascend-plans.csv");
+  Random random(GetParam());
+  int run = 0;
+  for (std::size_t index = GetParam(); index < rows.size(); index += kShards) {
+    case_of(rows[index])
+        .apply([&](const Layout& a, const Layout& b, const Layout& c, const Options& options) {
+          if (a.size() + b.size() + c.size() > most_elements ||
+              c.size() * a.shape.from_end(1) > 100 * most_elements)
+            return;
+          EXPECT_TRUE(runs_exactly(a, b, c, options, random));
+          ++run;
+        });
+  }
+  EXPECT_GT(run, 150);
+  RecordProperty("rows", run);
 }
 
 }  // namespace

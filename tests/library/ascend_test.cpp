@@ -172,7 +172,7 @@ TEST(Ascend, AnEpilogueIsPlannedAsAnF32Product) {
   EXPECT_EQ(field(outer, "strategy"), "to_mul");
   outer.options.alpha = 2;
   EXPECT_THAT(outer.plan().explain(), HasSubstr("the output is wider than the inputs"));
-  EXPECT_THAT(outer.plan().explain(), HasSubstr("need a further kernel"));
+  EXPECT_THAT(outer.plan().explain(), HasSubstr("the epilogue sums, scales, adds and rounds once"));
 }
 
 TEST(Ascend, TilesFollowTheSlidingWindow) {

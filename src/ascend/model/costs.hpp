@@ -1,4 +1,4 @@
-// How long each piece of work takes, in cycles. docs/device-model.md gives each constant's source.
+// How long each piece of work takes, in cycles. docs/profiling.md gives each constant's source.
 #pragma once
 
 #include <algorithm>
@@ -55,7 +55,7 @@ struct Costs {
   static constexpr double kScalarAccess = 9;
   static constexpr double kCrossCoreLatency = 100;
 
-  // Fitted by bench/calibrate.cpp.
+  // Fitted by tests/calibration/fit.cpp.
   double launch = 1300;         ///< From the launch to a core's first instruction.
   double kernel_set_up = 500;   ///< The scalar work before a kernel's first call.
   double issue = 4;             ///< The scalar work for one call.

@@ -29,6 +29,8 @@ class Retiler {
 
   void put_overrides() {
     const auto put = [](Setting& field, const Setting& value) { field = value ? value : field; };
+    if (keeps(Resident::a)) tiling_.base_m = std::max(*tiling_.base_m, padded(op_.m));
+    if (keeps(Resident::b)) tiling_.base_n = std::max(*tiling_.base_n, padded(op_.n));
     put(tiling_.base_m, set_.base_m);
     put(tiling_.base_n, set_.base_n);
     put(tiling_.base_k, set_.base_k);
@@ -247,7 +249,11 @@ class Retiler {
 void retile(Plan& plan) { Retiler(plan).run(); }
 
 Plan runnable(Plan plan) {
-  if (!std::ranges::all_of(buffer_use(plan), &BufferUse::fits)) retile(plan);
+  // A tile is one block, but CANN's resident side exceeds a default block of less than 256.
+  const Tiling& tiling = plan.tiling;
+  const bool has_several_blocks =
+      plan.has_tiles() && (tiling.m_l1 > tiling.base_m || tiling.n_l1 > tiling.base_n);
+  if (has_several_blocks || !std::ranges::all_of(buffer_use(plan), &BufferUse::fits)) retile(plan);
   return plan;
 }
 
