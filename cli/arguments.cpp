@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <sstream>
 
+#include "cases/fields.hpp"
 #include "cases/reject.hpp"
 #include "cases/text.hpp"
 #include "console.hpp"
@@ -18,10 +19,11 @@ constexpr const char* kExamples = R"(Examples:
   batchmm run a.npy b.npy -o c.npy     multiply two files
   batchmm run 32x128x64 32x64x128      time a shape, on seeded random data
   batchmm plan 32x128x64 32x64x128     see which strategy it takes, and why
-  batchmm plan --cases op_summary.csv  plan an Ascend profile's calls
+  batchmm profile 8x512x64 8x64x512    predict its pipe times on an Ascend 950PR
+  batchmm plan --cases op_summary.csv  plan the calls that the Ascend profiler measured
   batchmm run --help                   every option, and more examples
 
-Exit status: 0 done, 1 a result failed its check, 2 bad input or an unavailable target.)";
+Exit status: 0 done, 1 a wrong result or a kernel's fault, 2 bad input or an unavailable target.)";
 
 constexpr const char* kRunExamples = R"(Examples:
   Multiply two files in bf16, keeping an f32 result:
@@ -32,6 +34,8 @@ constexpr const char* kRunExamples = R"(Examples:
     batchmm run 12x197x64 12x64x197 --trans-b --alpha 0.125
   As torch.addbmm(c, a, b, beta=0.5):
     batchmm run a.npy b.npy --sum-batch --addend c.npy --beta 0.5 -o c.npy
+  Run the Ascend kernels on a model of the 950PR, and check the result:
+    batchmm run a.npy b.npy --dtype f16 --target 950pr -o c.npy
   Time every row of a table that has the columns a and b:
     batchmm run --cases shapes.csv --json)";
 
@@ -52,6 +56,20 @@ constexpr const char* kPlanExamples = R"(Examples:
     batchmm info --target 950pr --json > chip.json
     batchmm plan 64x197x64 64x64x197 --dtype f16 --target chip.json)";
 
+constexpr const char* kProfileExamples = R"(Every time is predicted by a model of the chip.
+
+Examples:
+  Which pipe limits a product?
+    batchmm profile 64x197x64 64x64x197 --dtype f16 --trans-b
+  Draw one core's pipes, and write every core's timeline for ui.perfetto.dev:
+    batchmm profile 1024x2048 2048x4096 --dtype bf16 --svg pipes.svg --trace trace.json
+  What would another block do?
+    batchmm profile 1024x2048 2048x4096 --dtype bf16 --set base_m=128 --set base_n=256
+  Search for a better plan than CANN's:
+    batchmm profile 33x256x4096 33x4096x256 --dtype f16 --tune
+  Put the Ascend profiler's measurements beside the predictions:
+    batchmm profile --cases kernel_details.csv)";
+
 /// An option whose text `parse` turns into `value`, by the same rules as a table's cell.
 template <class Value, class Parse>
 CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& type,
@@ -68,7 +86,7 @@ CLI::Option* add_path(CLI::App& command, const std::string& name, const std::str
       command, name, type, path, [](const std::string& text) { return text; }, help);
 }
 
-void add_problem_options(CLI::App& command, Arguments& arguments) {
+void add_problem_options(CLI::App& command, Arguments& arguments, const char* default_target) {
   cases::Case& problem = arguments.defaults;
   auto* a = command.add_option("A", arguments.a, "A .npy file, or a shape [batch x] M x K");
   auto* b = command.add_option("B", arguments.b, "A .npy file, or a shape [batch x] K x N");
@@ -97,7 +115,8 @@ void add_problem_options(CLI::App& command, Arguments& arguments) {
   command.add_flag("--interleaved", problem.interleaved,
                    "A and B store their last batch axis inside their rows");
   add_path(command, "--target", "NAME", arguments.target,
-           "One that 'batchmm info' lists, or a chip's FILE.json (default: cpu)");
+           fmt::format("One that 'batchmm info' lists, or a chip's FILE.json (default: {})",
+                       default_target));
   command.add_option("--threads", arguments.threads, "Use at most this many threads")
       ->type_name("N")
       ->check(CLI::Range(0, kMaxThreads).description(""));
@@ -105,8 +124,24 @@ void add_problem_options(CLI::App& command, Arguments& arguments) {
              "Use this strategy, not the planner's choice");
 }
 
-void add_ascend_options(CLI::App& command, AscendOptions& ascend) {
+void add_ascend_options(CLI::App& command, Arguments& arguments) {
+  AscendOptions& ascend = arguments.defaults.ascend;
   command.option_defaults()->group("Ascend targets");
+  const auto set = [&arguments](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      cases::append(arguments.defaults.tiling,
+                    cases::about("--set", [&] { return cases::parse_settings(text); }));
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--set", set, "Set a field of the tiling, such as base_m=128; repeatable")
+      ->type_name("FIELD=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--tune", arguments.tune,
+                   "Search the device model for the best plan, and use it");
+  command.add_flag("--first-launch", ascend.first_launch,
+                   "Predict a kernel's first launch, as a profile without warm-up sees it");
   command.add_flag("--hf32", ascend.hf32, "f32 inputs may be rounded to 10 fraction bits");
   command.add_flag("--b-nz", ascend.b_nz, "B is stored in FRACTAL_NZ");
   command.add_option("--determinism", ascend.determinism, "Above 1, K is never split over cores")
@@ -124,6 +159,12 @@ void add_plan_options(CLI::App& plan, Arguments& arguments) {
              "Instead of A and B: decode a tiling key, such as 4098 or 0x1002");
 }
 
+void add_profile_options(CLI::App& profile, Arguments& arguments) {
+  add_path(profile, "--svg", "FILE.svg", arguments.svg, "Draw the busiest core's pipes");
+  add_path(profile, "--trace", "FILE.json", arguments.trace,
+           "Write every core's timeline, for Perfetto");
+}
+
 void add_run_options(CLI::App& run, Arguments& arguments) {
   add_path(run, "-o,--output", "FILE.npy", arguments.output, "Write C here; - is standard output");
   run.add_option("--seed", arguments.seed, "For random data and the check's sample (default: 0)")
@@ -131,7 +172,7 @@ void add_run_options(CLI::App& run, Arguments& arguments) {
       ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""));
   run.add_option_function<int>(
          "--repeat", [&](int runs) { arguments.repeat = runs; },
-         "Time N runs after the first; 0 times the first (default: as fit in 0.1 s)")
+         "Time N runs after the first; 0 times the first (default: 0.1 s of them; Ascend: 0)")
       ->type_name("N")
       ->check(CLI::Range(0, kMaxRepeat).description(""));
 }
@@ -142,10 +183,14 @@ void require_consistent(const CLI::App& command, const Arguments& arguments) {
   }
   if (arguments.columns && arguments.json) reject("give --columns or --json, not both");
   if (arguments.key) {
-    if (command.count("A") == 0 && !arguments.table && !arguments.svg) return;
-    reject("--key takes no A and B, --cases or --svg");
+    if (command.count("A") == 0 && !arguments.table && !arguments.svg && !arguments.tune) return;
+    reject("--key takes no A and B, --cases, --svg or --tune");
   }
   if (arguments.svg && arguments.table) reject("--svg draws one plan, so it takes no --cases");
+  if (arguments.trace && arguments.table) reject("--trace shows one plan, so it takes no --cases");
+  if (arguments.trace && arguments.trace == arguments.svg) {
+    reject("--trace and --svg need different files");
+  }
   if (!arguments.table) {
     if (command.count("B") > 0) return;
     reject("{} missing: give two .npy files or shapes, or --cases FILE.csv",
@@ -167,21 +212,27 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   CLI::App& run = *app.add_subcommand("run", "Multiply, check the result, report time and rate");
   CLI::App& plan = *app.add_subcommand("plan", "Show the strategy, and why earlier ones declined");
+  CLI::App& profile =
+      *app.add_subcommand("profile", "Predict an Ascend chip's pipe times and bottleneck");
   CLI::App& info = *app.add_subcommand("info", "Show version, instruction set, threads, targets");
-  add_problem_options(run, arguments);
-  add_problem_options(plan, arguments);
+  add_problem_options(run, arguments, "cpu");
+  add_problem_options(plan, arguments, "cpu");
+  add_problem_options(profile, arguments, kDefaultChip);
   add_run_options(run, arguments);
   add_path(info, "--target", "NAME", arguments.target, "Describe this built-in Ascend chip");
-  for (CLI::App* command : {&run, &plan, &info}) {
+  for (CLI::App* command : {&run, &plan, &profile, &info}) {
     command->add_flag("--json", arguments.json, "Print one flat JSON object a line");
   }
-  // run takes them too, to say that an Ascend target only plans.
-  for (CLI::App* command : {&run, &plan}) add_ascend_options(*command, arguments.defaults.ascend);
+  for (CLI::App* command : {&run, &plan, &profile}) add_ascend_options(*command, arguments);
+  run.add_flag("--card", arguments.defaults.ascend.on_card,
+               "Run on a card, not on the device model; needs a build with NPU_ARCH");
+  add_profile_options(profile, arguments);
   add_plan_options(plan, arguments);
   app.allow_extras();  // To name an unknown command; set last, so that no command inherits it.
   app.footer(kExamples);
   run.footer(kRunExamples);
   plan.footer(kPlanExamples);
+  profile.footer(kProfileExamples);
 
   try {
     app.parse(argc, argv);
@@ -194,15 +245,19 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     reject("{} (see --help)", error.what());
   }
   if (const auto extras = app.remaining(); !extras.empty()) {
-    reject("{} is not a command; give run, plan or info first (see --help)",
+    reject("{} is not a command; give run, plan, profile or info first (see --help)",
            cases::excerpt(extras.front()));
   }
   if (info.parsed()) return arguments;
-  if (!run.parsed() && !plan.parsed()) reject("give a command: run, plan or info (see --help)");
+  if (app.get_subcommands().empty()) {
+    reject("give a command: run, plan, profile or info (see --help)");
+  }
 
-  const CLI::App& command = run.parsed() ? run : plan;
+  const CLI::App& command = *app.get_subcommands().front();
   require_consistent(command, arguments);
-  arguments.command = run.parsed() ? Command::run : Command::plan;
+  arguments.command = run.parsed()    ? Command::run
+                      : plan.parsed() ? Command::plan
+                                      : Command::profile;
   arguments.dtype_given = command.count("--dtype") > 0;
   if (arguments.addend_file && command.count("--beta") == 0) arguments.defaults.beta = 1;
   return arguments;

@@ -9,7 +9,7 @@
 
 namespace batchmm::cli {
 
-enum class Command { run, plan, info };
+enum class Command { run, plan, profile, info };
 
 struct Arguments {
   Command command = Command::info;
@@ -18,6 +18,7 @@ struct Arguments {
   std::optional<std::string> table;
   std::optional<std::string> output;
   std::optional<std::string> svg;
+  std::optional<std::string> trace;
   std::optional<std::string> addend_file;
   std::optional<std::string> bias_file;
   /// All that the options say of the problem; it has no shapes.
@@ -28,9 +29,16 @@ struct Arguments {
   int threads = 0;
   std::uint64_t seed = 0;
   std::optional<int> repeat;
+  bool tune = false;
   bool json = false;
   bool columns = false;
 };
+
+inline constexpr const char* kDefaultChip = "950pr";
+
+inline const char* default_target(const Arguments& arguments) {
+  return arguments.command == Command::profile ? kDefaultChip : "cpu";
+}
 
 /// Empty if all that was asked for is the help or the version, which it prints. Throws Error.
 std::optional<Arguments> parse_arguments(int argc, const char* const* argv);

@@ -1,10 +1,9 @@
 #include "commands.hpp"
 
-#include "cases/reject.hpp"
 #include "cases/text.hpp"
 #include "console.hpp"
 #include "job.hpp"
-#include "output_file.hpp"
+#include "optional_output.hpp"
 #include "render.hpp"
 #include "report.hpp"
 #include "run.hpp"
@@ -12,8 +11,6 @@
 
 namespace batchmm::cli {
 namespace {
-
-using cases::about;
 
 Status show(const Record& record, const Arguments& arguments) {
   print(arguments.json ? render_json(record) : render_list(record));
@@ -25,45 +22,54 @@ Status show_info(const Arguments& arguments) {
   return show(target == "cpu" ? info() : describe_chip(target), arguments);
 }
 
+std::string tuning_text(const Planned& planned) {
+  return planned.tuning ? planned.tuning->explain() + '\n' : "";
+}
+
 Status plan_one(const Arguments& arguments, const Target& target) {
   const Job job = job_of(arguments);
-  const Plan plan = plan_of(job, target);
-  const std::string output_label = fmt::format("--svg ({})", arguments.svg.value_or(""));
-  std::optional<OutputFile> output;
-  std::string picture;
-  if (arguments.svg) {
-    picture = about("--svg", [&] { return plan.svg(); });
-    about(output_label, [&] { output.emplace(*arguments.svg); });
-  }
-  print(arguments.json ? render_json(plan_record(job, plan)) : plan.explain(),
-        output && output->is_stdout() ? stderr : stdout);
-  if (output) about(output_label, [&] { output->write({std::as_bytes(std::span(picture))}); });
+  const OptionalOutput svg("--svg", arguments.svg);
+  const Planned planned(job, target, arguments.tune);
+  const std::string picture = svg.make([&] { return planned.plan().svg(); });
+  print(arguments.json ? render_json(plan_record(job, planned))
+                       : tuning_text(planned) + planned.plan().explain(),
+        svg.takes_stdout() ? stderr : stdout);
+  svg.write(picture);
+  return Status::done;
+}
+
+Status profile_one(const Arguments& arguments, const Target& target) {
+  const Job job = job_of(arguments);
+  const OptionalOutput svg("--svg", arguments.svg);
+  const OptionalOutput trace("--trace", arguments.trace);
+  const Planned planned(job, target, arguments.tune);
+  const Profile profile = planned.plan().profile();
+  const std::string picture = svg.make([&] { return profile.svg(); });
+  const std::string timeline = trace.make([&] { return profile.trace(); });
+  print(arguments.json ? render_json(profile_record(job, planned, profile))
+                       : tuning_text(planned) + profile.explain(),
+        svg.takes_stdout() || trace.takes_stdout() ? stderr : stdout);
+  svg.write(picture);
+  trace.write(timeline);
   return Status::done;
 }
 
 Status run_one(const Arguments& arguments, const Target& target) {
-  target.require_runs();
   Job job = job_of(arguments);
-  const Plan plan = plan_of(job, target);
-  const std::string output_label = fmt::format("C ({})", arguments.output.value_or(""));
-  std::optional<OutputFile> output;
-  if (arguments.output) about(output_label, [&] { output.emplace(*arguments.output); });
-
-  const RunResult result = run_job(job, plan, arguments);
+  const OptionalOutput output("C", arguments.output);
+  const Planned planned(job, target, arguments.tune);
+  const RunResult result = run_job(job, planned.plan(), arguments);
   // The file comes last, so that it changes only when the command succeeds.
-  print(arguments.json ? render_json(run_record(job, plan, result))
-                       : render_list(run_summary(job, plan, result)),
-        output && output->is_stdout() ? stderr : stdout);
+  print(arguments.json
+            ? render_json(run_record(job, planned, result))
+            : tuning_text(planned) + render_list(run_summary(job, planned.plan(), result)),
+        output.takes_stdout() ? stderr : stdout);
   if (!result.check.passed()) {
     print_error("the check failed: " + result.check.failure);
     return Status::check_failed;
   }
-  if (output) {
-    const std::string header = format_npy_header(job.layouts.c.dtype, job.layouts.c.shape);
-    about(output_label, [&] {
-      output->write({std::as_bytes(std::span(header)), result.c.bytes()});
-    });
-  }
+  const std::string header = format_npy_header(job.layouts.c.dtype, job.layouts.c.shape);
+  output.write({std::as_bytes(std::span(header)), result.c.bytes()});
   return Status::done;
 }
 
@@ -73,9 +79,12 @@ Status execute(const Arguments& arguments) {
   if (arguments.command == Command::info) return show_info(arguments);
   if (arguments.key) return show(decode_tiling_key(*arguments.key), arguments);
   if (arguments.table) return execute_table(arguments);
-  const Target target(arguments.target.value_or("cpu"), arguments.threads);
-  return arguments.command == Command::run ? run_one(arguments, target)
-                                           : plan_one(arguments, target);
+  const Target target(arguments.target.value_or(default_target(arguments)), arguments.threads);
+  switch (arguments.command) {
+    case Command::run: return run_one(arguments, target);
+    case Command::profile: return profile_one(arguments, target);
+    default: return plan_one(arguments, target);
+  }
 }
 
 }  // namespace batchmm::cli

@@ -65,6 +65,15 @@ Layout epilogue_layout(const Source& source, DType inputs, bool may_convert) {
                [&] { return header.layout(header.dtype == inputs ? inputs : accumulator); });
 }
 
+/// B's copy in FRACTAL_NZ is dense, though a Fortran-order file is not. A single matrix in that
+/// order is the exception: it is a dense transpose, and to_nz() keeps it so.
+Layout planned_b(const Job& job) {
+  const Layout& b = job.layouts.b;
+  if (!job.problem.ascend.b_nz || !job.sources.b.file) return b;
+  const bool single = b.size() == b.shape.from_end(2) * b.shape.from_end(1);
+  return single && !job.problem.trans_b ? b : cases::layouts_of(job.problem).b;
+}
+
 }  // namespace
 
 Job job_of(const Arguments& arguments) {
@@ -99,7 +108,11 @@ Job job_of(const cases::Case& problem) { return {problem, cases::layouts_of(prob
 Plan plan_of(const Job& job, const Target& target) {
   Options options = cases::options_of(job.problem, job.layouts);
   target.apply(options, job.problem.chip);
-  return {job.layouts.a, job.layouts.b, job.layouts.c, options};
+  return {job.layouts.a, planned_b(job), job.layouts.c, options};
+}
+
+Planned::Planned(const Job& job, const Target& target, bool tune) : given(plan_of(job, target)) {
+  if (tune) tuning = given.tune();
 }
 
 }  // namespace batchmm::cli

@@ -36,4 +36,15 @@ Job job_of(const cases::Case& problem);
 
 Plan plan_of(const Job& job, const Target& target);
 
+/// A job's plan, and the search for a better one if that was asked for.
+struct Planned {
+  Planned(const Job& job, const Target& target, bool tune);
+
+  /// The plan to show, run or profile.
+  [[nodiscard]] const Plan& plan() const { return tuning ? tuning->best() : given; }
+
+  Plan given;
+  std::optional<Tuning> tuning;
+};
+
 }  // namespace batchmm::cli

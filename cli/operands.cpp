@@ -13,17 +13,27 @@ namespace {
 using cases::about;
 using cases::Tensor;
 
+constexpr const char* kNzLabel = "B in FRACTAL_NZ";
+
 struct Operand {
   const Source& source;
   const Layout& layout;
 };
 
-void require_loadable(const Job& job) {
+std::optional<Layout> nz_layout(const Job& job) {
+  if (!job.problem.ascend.b_nz) return std::nullopt;
+  const Layout& b = job.layouts.b;
+  return Layout(b.dtype, {nz_bytes(b) / size_of(b.dtype)});
+}
+
+void require_loadable(const Job& job, const std::optional<Layout>& nz) {
   const Source c{"C", {}};
+  const Source b_nz{kNzLabel, {}};
   std::vector<Operand> operands{
       {job.sources.a, job.layouts.a}, {job.sources.b, job.layouts.b}, {c, job.layouts.c}};
   if (job.layouts.addend) operands.push_back({job.sources.addend, *job.layouts.addend});
   if (job.layouts.bias) operands.push_back({job.sources.bias, *job.layouts.bias});
+  if (nz) operands.push_back({b_nz, *nz});
 
   double total = 0;
   const Operand* largest = &operands.front();
@@ -62,13 +72,16 @@ std::optional<Tensor> load(Source& source, const std::optional<Layout>& layout,
 }  // namespace
 
 Operands load_operands(Job& job, std::uint64_t seed) {
-  require_loadable(job);
+  const std::optional<Layout> nz = nz_layout(job);
+  require_loadable(job, nz);
   cases::Random seeds(seed);
   Operands operands{load(job.sources.a, job.layouts.a, seeds.next()),
                     load(job.sources.b, job.layouts.b, seeds.next()),
                     about("C", [&] { return Tensor(job.layouts.c); }),
                     load(job.sources.addend, job.layouts.addend, seeds.next()),
-                    load(job.sources.bias, job.layouts.bias, seeds.next())};
+                    load(job.sources.bias, job.layouts.bias, seeds.next()),
+                    std::nullopt};
+  if (nz) about(kNzLabel, [&] { to_nz(operands.b.view(), operands.b_nz.emplace(*nz).data()); });
   // This also maps C's pages, which is no part of the product's time.
   operands.c.fill_nan();
   return operands;

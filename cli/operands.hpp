@@ -14,6 +14,7 @@ struct Operands {
   cases::Tensor c;
   std::optional<cases::Tensor> addend;
   std::optional<cases::Tensor> bias;
+  std::optional<cases::Tensor> b_nz;  ///< B again, if the plan takes it in FRACTAL_NZ.
 };
 
 /// Reads or generates the inputs, and fills C with NaN. Truncated files and operands that exceed

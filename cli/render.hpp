@@ -8,6 +8,9 @@
 
 namespace batchmm::cli {
 
+/// Empty for a blank field.
+std::string value_of(const Field& field);
+
 /// With control characters spelled out, so that it stays on one line and cannot steer a terminal.
 std::string printable(std::string_view text);
 
@@ -17,7 +20,8 @@ std::string render_list(const Record& record);
 std::string render_csv_header(const Record& record);
 std::string render_csv_row(const Record& record);
 
-/// The main fields only, in aligned columns.
+/// The main fields only, in aligned columns. Measured times go in lines of their own, under the
+/// predicted ones.
 std::string render_columns_header(const Record& record);
 std::string render_columns_row(const Record& record);
 

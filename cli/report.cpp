@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "cases/fields.hpp"
 #include "units.hpp"
 
 namespace batchmm::cli {
 namespace {
+
+using cases::append;
 
 double gflops(const cases::Layouts& layouts, const Timing& timing) {
   double operations = 2.0 * static_cast<double>(layouts.a.shape.from_end(1));
@@ -43,37 +46,108 @@ std::string describe(const cases::Check& check, const Layout& c) {
                      check.max_error_ratio);
 }
 
-}  // namespace
+/// Appends the fields with no more digits than they deserve.
+void append_predictions(Record& record, Record predictions) {
+  for (Field& field : predictions) {
+    if (auto* number = std::get_if<double>(&field.value)) {
+      *number = field.name.ends_with("_us") ? rounded_us(*number) : rounded(*number);
+    }
+    record.push_back(std::move(field));
+  }
+}
 
-Record plan_record(const Job& job, const Plan& plan) {
-  Record record = plan.record();
+Field first_launch(const Job& job) {
+  return {"first_launch", std::int64_t{job.problem.ascend.first_launch}};
+}
+
+/// What a table's column `force` must say, beside `set`, to give this plan again.
+cases::Value forced_strategy(const Job& job, const Planned& planned) {
+  const auto time = [&](const char* field) {
+    return cases::number_in(planned.tuning->record(), field);
+  };
+  const bool improved = planned.tuning && time("tuned_us") < time("untuned_us");
+  if (!improved && !job.problem.strategy) return {};
+  return std::string(name(planned.plan().strategy()));
+}
+
+Record own_record(const Job& job, const Planned& planned) {
+  Record record = planned.plan().record();
   record.push_back({"c", to_string(job.layouts.c.shape)});
   record.push_back({"interleaved", std::int64_t{job.problem.interleaved}});
+  record.push_back({"force", forced_strategy(job, planned)});
   return record;
 }
 
-Record run_record(const Job& job, const Plan& plan, const RunResult& result) {
-  Record record = plan_record(job, plan);
-  record.insert(record.end(), {{"time_us", rounded(result.timing.seconds * 1e6)},
-                               {"warm_runs", result.timing.warm_runs},
-                               {"gflops", gflops(job.layouts, result.timing)},
-                               {"gb_per_s", gb_per_s(job, result.timing)},
-                               {"check", result.check.passed() ? "passed" : "failed"},
-                               {"checked", result.check.checked},
-                               {"max_error_ratio", rounded(result.check.max_error_ratio)}});
+Record with_tuning(Record record, const Planned& planned) {
+  if (planned.tuning) append_predictions(record, planned.tuning->record());
   return record;
+}
+
+Record timing_fields(const Job& job, const RunResult& result) {
+  const Timing& timing = result.timing;
+  if (!result.predicted_us) {
+    return {{"time_us", rounded(timing.seconds * 1e6)},
+            {"warm_runs", timing.warm_runs},
+            {"gflops", gflops(job.layouts, timing)},
+            {"gb_per_s", gb_per_s(job, timing)}};
+  }
+  return {{"predicted_kernel_us", rounded_us(*result.predicted_us)},
+          first_launch(job),
+          {"ran_on", job.problem.ascend.on_card ? "card" : "model"},
+          {"host_seconds", rounded(timing.seconds)},
+          {"warm_runs", timing.warm_runs}};
+}
+
+Record timing_lines(const Job& job, const Plan& plan, const RunResult& result) {
+  const std::string time = describe(result.timing);
+  if (!result.predicted_us) {
+    return {{"threads", plan.threads()},
+            {"time", time},
+            {"rate", fmt::format("{} GFLOP/s, {} GB/s", gflops(job.layouts, result.timing),
+                                 gb_per_s(job, result.timing))}};
+  }
+  const AscendOptions& ascend = job.problem.ascend;
+  return {{"cores", plan.threads()},
+          {"kernel", fmt::format("a predicted {:.3f} us on the {}{}", *result.predicted_us,
+                                 cases::text_in(plan.record(), "chip"),
+                                 ascend.first_launch ? ", at its first launch" : "")},
+          ascend.on_card
+              ? Field{"card",
+                      fmt::format("took {} with set-up and copies; not the kernel's time", time)}
+              : Field{"model", fmt::format("took {} on this machine; not the chip's time", time)}};
+}
+
+}  // namespace
+
+Record plan_record(const Job& job, const Planned& planned) {
+  Record record = own_record(job, planned);
+  if (planned.tuning) append(record, {{"times", "predicted"}, first_launch(job)});
+  return with_tuning(std::move(record), planned);
+}
+
+Record profile_record(const Job& job, const Planned& planned, const Profile& profile) {
+  Record record = own_record(job, planned);
+  append_predictions(record, profile.record());
+  return with_tuning(std::move(record), planned);
+}
+
+Record run_record(const Job& job, const Planned& planned, const RunResult& result) {
+  Record record = own_record(job, planned);
+  append(record, timing_fields(job, result));
+  append(record, {{"check", result.check.passed() ? "passed" : "failed"},
+                  {"checked", result.check.checked},
+                  {"max_error_ratio", rounded(result.check.max_error_ratio)}});
+  return with_tuning(std::move(record), planned);
 }
 
 Record run_summary(const Job& job, const Plan& plan, const RunResult& result) {
   const cases::Layouts& layouts = job.layouts;
-  return {{"product", fmt::format("{} @ {} -> {}", describe(layouts.a), describe(layouts.b),
-                                  describe(layouts.c))},
-          {"strategy", std::string(name(plan.strategy()))},
-          {"threads", plan.threads()},
-          {"time", describe(result.timing)},
-          {"rate", fmt::format("{} GFLOP/s, {} GB/s", gflops(layouts, result.timing),
-                               gb_per_s(job, result.timing))},
-          {"check", describe(result.check, layouts.c)}};
+  Record lines{{"product", fmt::format("{} @ {} -> {}", describe(layouts.a), describe(layouts.b),
+                                       describe(layouts.c))},
+               {"strategy", std::string(name(plan.strategy()))}};
+  append(lines, timing_lines(job, plan, result));
+  lines.push_back({"check", describe(result.check, layouts.c)});
+  return lines;
 }
 
 }  // namespace batchmm::cli

@@ -10,8 +10,9 @@ namespace batchmm::cli {
 
 struct RunResult {
   cases::Tensor c;
-  Timing timing;
+  Timing timing;  ///< On this machine's clock; for an Ascend target, it is not the chip's time.
   cases::Check check;
+  std::optional<double> predicted_us;  ///< Of an Ascend target's kernels.
 };
 
 /// Loads the operands, multiplies them under the clock, and checks the product.

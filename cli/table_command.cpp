@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "cases/table.hpp"
+#include "comparison.hpp"
 #include "console.hpp"
-#include "profile_report.hpp"
+#include "profiler_report.hpp"
 #include "report.hpp"
 #include "table_printer.hpp"
+#include "table_summary.hpp"
 
 namespace batchmm::cli {
 namespace {
@@ -16,10 +18,8 @@ namespace {
 using cases::about;
 using cases::reject;
 
-constexpr const char* kProfiledTarget = "950pr";
-
 bool is_known_header(const cases::Header& header) {
-  return cases::names_shapes(header) || profile::names_operators(header);
+  return cases::names_shapes(header) || profiler::names_operators(header);
 }
 
 TablePrinter::Form form_of(const Arguments& arguments) {
@@ -35,36 +35,38 @@ class TableCommand {
         target_(arguments.target.value_or(default_target), arguments.threads) {}
 
   Status solve_shapes(const cases::Sheet& sheet) {
-    if (runs_) target_.require_runs();
-    cases::for_each_row(sheet, arguments_.defaults, [&](const cases::Row& row) {
+    const auto columns = profiler::TimeColumns::of_shapes(sheet.header);
+    const bool compares = arguments_.command == Command::profile && columns.any();
+    const auto visit = [&](const cases::Row& row, const cases::CsvRow& cells) {
       if (!row.error.empty()) complain(row.line, row.error);
       for (const cases::Case& problem : row.cases) {
-        report(row.line, [&] { return solve(row.line, problem); });
+        report(row.line, [&] {
+          return solve(row.line, problem,
+                       compares ? std::optional(columns.read(cells)) : std::nullopt);
+        });
       }
-    });
-    printer_.flush();
-    return status_;
+    };
+    cases::for_each_row(sheet, arguments_.defaults, visit);
+    return finish();
   }
 
-  Status plan_profile(const cases::Sheet& sheet) {
-    const profile::Profile profile = about(path_, [&] {
-      if (runs_) reject("a profiler's table is only planned; use 'batchmm plan'");
-      return profile::read_profile(sheet, arguments_.defaults,
-                                   [&](int line, auto cause) { complain(line, cause); });
+  Status solve_calls(const cases::Sheet& sheet) {
+    const profiler::Table table = about(path_, [&] {
+      if (arguments_.command == Command::run) {
+        reject("a profiler's table is not run; use 'batchmm plan' or 'batchmm profile'");
+      }
+      return profiler::read_table(sheet, arguments_.defaults,
+                                  [&](int line, auto cause) { complain(line, cause); });
     });
-    for (const profile::Group& group : profile.groups) {
-      report(group.line, [&] { return group_record(group, target_); });
+    for (const profiler::Group& group : table.groups) {
+      report(group.line, [&] { return group_record(group, target_, arguments_); });
     }
-    printer_.flush();
-    const auto is_timed = [](const profile::Group& group) { return group.timed_calls > 0; };
-    if (!profile.groups.empty() && std::ranges::none_of(profile.groups, is_timed)) {
-      print_error(
-          fmt::format("{}: no call has a Duration(us), so the plans are not ranked", path_));
+    const auto is_timed = [](const profiler::Group& group) { return group.duration().calls > 0; };
+    if (!table.groups.empty() && std::ranges::none_of(table.groups, is_timed)) {
+      remark("no call has a Duration(us), so the plans are not ranked");
     }
-    if (!profile.skipped.empty()) {
-      print_error(fmt::format("{}: {}", path_, describe_skipped(profile)));
-    }
-    return status_;
+    if (!table.skipped.empty()) remark(describe_skipped(table));
+    return finish();
   }
 
  private:
@@ -73,33 +75,56 @@ class TableCommand {
   void report(int line, Make make) {
     Record record;
     try {
+      std::optional<Progress> progress;
+      if (slow_) progress.emplace(fmt::format("line {}...", line));
       record = make();
     } catch (const Error& error) {
-      return complain(line, error.what());
+      return complain(line, error.what(), status_of(error));
     }
     if (!printer_.fits(record)) {
       return complain(line, "its target has other fields than the first row's; give --json");
     }
     printer_.add(record);
-    if (runs_) printer_.flush();
+    if (!slow_) return;
+    printer_.flush();
+    summary_.add(record);
   }
 
-  Record solve(int line, const cases::Case& problem) {
-    if (runs_) target_.require_runs(problem.chip);
+  Record solve(int line, const cases::Case& problem,
+               const std::optional<profiler::Times>& measured) {
     Job job = job_of(problem);
-    const Plan plan = plan_of(job, target_);
-    Record record = runs_ ? run(line, job, plan) : plan_record(job, plan);
+    const Planned planned(job, target_, arguments_.tune);
+    Record record;
+    if (measured) {
+      record = compared_profile_record(job, planned, *measured);
+    } else if (arguments_.command == Command::profile) {
+      record = profile_record(job, planned, planned.plan().profile());
+    } else {
+      record =
+          arguments_.command == Command::run ? run(line, job, planned) : plan_record(job, planned);
+    }
     record.insert(record.begin(),
                   {{"line", line}, {"family", problem.family}, {"name", problem.name}});
     return record;
   }
 
-  Record run(int line, Job& job, const Plan& plan) {
-    const RunResult result = run_job(job, plan, arguments_);
+  Record run(int line, Job& job, const Planned& planned) {
+    const RunResult result = run_job(job, planned.plan(), arguments_);
     if (!result.check.passed()) {
       complain(line, "the check failed: " + result.check.failure, Status::check_failed);
     }
-    return run_record(job, plan, result);
+    return run_record(job, planned, result);
+  }
+
+  Status finish() {
+    printer_.flush();
+    for (const std::string& line : summary_.lines()) remark(line);
+    return status_;
+  }
+
+  void remark(std::string_view text) {
+    printer_.flush();
+    print_error(fmt::format("{}: {}", path_, text));
   }
 
   void complain(int line, std::string_view cause, Status status = Status::bad_input) {
@@ -114,8 +139,10 @@ class TableCommand {
   const Arguments& arguments_;
   const Target target_;
   const std::string& path_ = *arguments_.table;
-  const bool runs_ = arguments_.command == Command::run;
+  /// Only plain planning is so quick that printing each row at once would slow it.
+  const bool slow_ = arguments_.command != Command::plan || arguments_.tune;
   TablePrinter printer_{form_of(arguments_)};
+  TableSummary summary_;
   std::string last_complaint_;
   Status status_ = Status::done;
 };
@@ -129,8 +156,10 @@ Status execute_table(const Arguments& arguments) {
     return cases::find_sheet(text, is_known_header,
                              "the columns a and b, or a profiler's Type and Input Shapes");
   });
-  if (cases::names_shapes(sheet.header)) return TableCommand(arguments, "cpu").solve_shapes(sheet);
-  return TableCommand(arguments, kProfiledTarget).plan_profile(sheet);
+  if (!cases::names_shapes(sheet.header)) {
+    return TableCommand(arguments, kDefaultChip).solve_calls(sheet);
+  }
+  return TableCommand(arguments, default_target(arguments)).solve_shapes(sheet);
 }
 
 }  // namespace batchmm::cli

@@ -36,15 +36,6 @@ void Target::apply(Options& options, const std::string& chip) const {
   }
 }
 
-void Target::require_runs(const std::string& chip) const {
-  Options options;
-  apply(options, chip);
-  const std::string& name = chip.empty() ? name_ : chip;
-  if (options.chip != nullptr || (name != "cpu" && is_built_in(name))) {
-    cases::reject("the target {} only plans; use 'batchmm plan', or run on cpu", name);
-  }
-}
-
 bool Target::is_built_in(const std::string& name) const {
   return std::ranges::find(built_in_, name) != built_in_.end();
 }

@@ -17,8 +17,6 @@ class Target {
   /// Sets the target and the threads. `chip`, a table's cell, wins unless it is empty. The options
   /// then refer to this object and to `chip`.
   void apply(Options& options, const std::string& chip) const;
-  /// Throws Error if the target, or `chip` in its place, only plans.
-  void require_runs(const std::string& chip = "") const;
 
  private:
   [[nodiscard]] bool is_built_in(const std::string& name) const;

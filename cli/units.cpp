@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <initializer_list>
 
@@ -24,6 +25,8 @@ double bytes_of(const Layout& layout) {
 double rounded(double measurement) {
   return std::strtod(fmt::format("{:.4g}", measurement).c_str(), nullptr);
 }
+
+double rounded_us(double us) { return std::round(us * 1e3) / 1e3; }
 
 std::string format_bytes(double bytes) {
   return with_unit(bytes, {"bytes", "kB", "MB", "GB", "TB", "PB", "EB"});

@@ -12,6 +12,8 @@ double bytes_of(const Layout& layout);
 
 /// To as many digits as a measurement deserves.
 double rounded(double measurement);
+/// To the nanosecond, as the Ascend profiler gives times.
+double rounded_us(double us);
 /// "1.5 GB".
 std::string format_bytes(double bytes);
 /// "12.34 us".

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Multiplies two .npy files, shows shapes that take different strategies, and plans for Ascend.
+# Multiplies two .npy files, shows shapes that take different strategies, and then plans,
+# profiles and runs on a model of an Ascend chip. full_load must lie beside BATCHMM_BINARY.
 set -euo pipefail
 
 if [[ $# -ne 2 ]]; then
@@ -42,3 +43,11 @@ show run --cases shapes.csv --columns
 echo "The same planner gives an Ascend 950PR's decisions, with no card or toolkit:"
 show plan 64x197x64 64x64x197 --dtype f16 --trans-b --target 950pr --svg cores.svg
 echo "$PWD/cores.svg shows which core takes which tile."
+echo
+
+echo "A model of the chip runs the Ascend C kernels, and predicts their pipe times:"
+show profile 64x197x64 64x64x197 --dtype f16 --trans-b --svg pipes.svg
+
+echo "Keeping A in L1, beside plain double buffering:"
+echo "\$ full_load 64 256 9000"
+"$(dirname "$batchmm")/full_load" 64 256 9000

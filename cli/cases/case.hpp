@@ -24,6 +24,7 @@ struct Case {
   double beta = 0;         ///< Any other value asks for an addend like C.
   bool sum_batch = false;  ///< Over all batch axes, so that C is [M, N].
   std::optional<Strategy> strategy;
+  Record tiling;     ///< The fields of an Ascend tiling that are set.
   std::string chip;  ///< The target that a table's row names, if it does.
   AscendOptions ascend;
 };
@@ -39,7 +40,8 @@ struct Layouts {
 /// Throws Error, naming the operand, if the shapes make no product or a size overflows.
 Layouts layouts_of(const Case& problem);
 
-/// The options to plan with. Their addend and bias have a layout but no address.
+/// The options to plan with. Their addend and bias have a layout but no address, and their tiling,
+/// if any is set, is the problem's own.
 Options options_of(const Case& problem, const Layouts& layouts);
 
 }  // namespace batchmm::cases

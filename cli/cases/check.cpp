@@ -60,10 +60,11 @@ std::string describe(const Dims& index, double value, const Outcomes& allowed) {
 }  // namespace
 
 Check check_result(const ConstView& a, const ConstView& b, const ConstView& c,
-                   const Options& options, std::uint64_t seed) {
+                   const Options& options, std::uint64_t seed,
+                   const std::optional<AscendArithmetic>& ascend) {
   Check check;
   if (c.size() == 0) return check;
-  const Reference reference(a, b, c, options);
+  const Reference reference(a, b, c, options, ascend);
   const std::int64_t affordable = kWorkBudget / (reference.terms() + kElementOverhead);
   for (const std::int64_t position : sample(c, affordable, Random(seed))) {
     const Dims index = index_of(position, c.shape);

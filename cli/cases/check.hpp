@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "batchmm/options.hpp"
 #include "batchmm/view.hpp"
+#include "cases/ascend_sum.hpp"
 
 namespace batchmm::cases {
 
@@ -19,8 +21,10 @@ struct Check {
 };
 
 /// Compares every element of a small C, or else its corners and a seeded sample. The operands must
-/// be ones that matmul() accepts, and C may not overlap them.
+/// be ones that matmul() accepts, and C may not overlap them. The bounds are those of the CPU's
+/// order of summation, unless `ascend` is given.
 Check check_result(const ConstView& a, const ConstView& b, const ConstView& c,
-                   const Options& options = {}, std::uint64_t seed = 0);
+                   const Options& options = {}, std::uint64_t seed = 0,
+                   const std::optional<AscendArithmetic>& ascend = std::nullopt);
 
 }  // namespace batchmm::cases

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "cases/reference_sum.hpp"
+#include "cases/cpu_sum.hpp"
 
 namespace batchmm::cases {
 namespace {
@@ -30,7 +30,7 @@ float flushed(float value) {
 }
 
 template <class T>
-double input_value(T element) {
+double cpu_input(T element) {
   if constexpr (std::is_same_v<T, bf16>) return flushed(static_cast<float>(element));
   return static_cast<double>(element);
 }
@@ -44,12 +44,14 @@ double element_at(const ConstView& view, const Dims& index) {
 }
 
 Reference::Reference(const ConstView& a, const ConstView& b, const Layout& c,
-                     const Options& options)
+                     const Options& options, const std::optional<AscendArithmetic>& ascend)
     : a_(a),
       b_(b),
       options_(options),
-      accumulator_(a.dtype == DType::f64 ? DType::f64 : DType::f32, a.dtype == DType::bf16),
-      output_(c.dtype, a.dtype == DType::bf16),
+      ascend_(ascend),
+      flushes_(!ascend && a.dtype == DType::bf16),
+      accumulator_(a.dtype == DType::f64 ? DType::f64 : DType::f32, flushes_),
+      output_(c.dtype, flushes_),
       narrows_(size_of(c.dtype) == 2) {
   if (!options.sum_batch || a.shape.from_end(1) == 0) return;
   for (int distance = 3; distance <= std::max(a.shape.size(), b.shape.size()); ++distance) {
@@ -60,9 +62,26 @@ Reference::Reference(const ConstView& a, const ConstView& b, const Layout& c,
   }
 }
 
+bool Reference::starts_at_bias() const {
+  const bool has_addend = options_.addend && options_.beta != 0;
+  return ascend_ && options_.bias && options_.alpha == 1 && !has_addend && runs_ == 1;
+}
+
 template <class T>
 Outcomes Reference::sum_at(const Dims& index) const {
-  using Real = std::conditional_t<std::is_same_v<T, double>, Wide, double>;
+  if (!ascend_) {
+    using Real = std::conditional_t<std::is_same_v<T, double>, Wide, double>;
+    return add_up<T>(CpuSum<Real>(), index, [](T element) { return Real{cpu_input(element)}; });
+  }
+  const double start = starts_at_bias() ? element_at(*options_.bias, index) : 0;
+  return add_up<T>(AscendSum(a_.dtype, *ascend_, start), index, [hf32 = ascend_->hf32](T element) {
+    if constexpr (std::is_same_v<T, float>) element = hf32 ? rounded_to_hf32(element) : element;
+    return static_cast<double>(element);
+  });
+}
+
+template <class T, class Sum, class Input>
+Outcomes Reference::add_up(Sum sum, const Dims& index, Input input) const {
   Dims row = index;
   Dims column = index;
   row.from_end(1) = 0;
@@ -74,7 +93,6 @@ Outcomes Reference::sum_at(const Dims& index) const {
   const T* a = static_cast<const T*>(a_.data);
   const T* b = static_cast<const T*>(b_.data);
 
-  ReferenceSum<Real> sum;
   for (std::int64_t run = 0; run < runs_; ++run) {
     std::int64_t a_start = row_offset;
     std::int64_t b_start = column_offset;
@@ -85,7 +103,7 @@ Outcomes Reference::sum_at(const Dims& index) const {
       rest /= axis.extent;
     }
     sum.add(a_.shape.from_end(1), [=](std::int64_t k) {
-      return Real{input_value(a[a_start + k * a_step])} * input_value(b[b_start + k * b_step]);
+      return input(a[a_start + k * a_step]) * input(b[b_start + k * b_step]);
     });
   }
   return sum.outcomes(accumulator_);
@@ -94,7 +112,7 @@ Outcomes Reference::sum_at(const Dims& index) const {
 Wide Reference::as_accumulator(double value) const {
   if (a_.dtype == DType::f64) return value;
   const auto single = static_cast<float>(value);
-  return a_.dtype == DType::bf16 ? flushed(single) : single;
+  return flushes_ ? flushed(single) : single;
 }
 
 Outcomes Reference::at(const Dims& index) const {
@@ -104,9 +122,12 @@ Outcomes Reference::at(const Dims& index) const {
   if (options_.alpha != 1) result = result.fma(as_accumulator(options_.alpha), 0, accumulator_);
   if (options_.addend && options_.beta != 0) {
     const Wide addend = as_accumulator(element_at(*options_.addend, index));
-    result = result.fma(1, as_accumulator(options_.beta) * addend, accumulator_);
+    Wide scaled = as_accumulator(options_.beta) * addend;
+    // The vector cores round this product before they add it.
+    if (ascend_) scaled = as_accumulator(static_cast<double>(scaled));
+    result = result.fma(1, scaled, accumulator_);
   }
-  if (options_.bias) {
+  if (options_.bias && !starts_at_bias()) {
     result = result.fma(1, as_accumulator(element_at(*options_.bias, index)), accumulator_);
   }
   return narrows_ ? result.fma(1, 0, output_) : result;

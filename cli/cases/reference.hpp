@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "batchmm/options.hpp"
 #include "batchmm/view.hpp"
+#include "cases/ascend_sum.hpp"
 #include "cases/outcomes.hpp"
 
 namespace batchmm::cases {
@@ -14,7 +16,8 @@ double element_at(const ConstView& view, const Dims& index);
 /// Says what each element of one product may be. It refers to its arguments and copies none.
 class Reference {
  public:
-  Reference(const ConstView& a, const ConstView& b, const Layout& c, const Options& options);
+  Reference(const ConstView& a, const ConstView& b, const Layout& c, const Options& options,
+            const std::optional<AscendArithmetic>& ascend);
 
   /// The products in one element: K times the summed batch extents.
   [[nodiscard]] std::int64_t terms() const { return runs_ * a_.shape.from_end(1); }
@@ -29,12 +32,19 @@ class Reference {
 
   template <class T>
   [[nodiscard]] Outcomes sum_at(const Dims& index) const;
+  /// Gives `sum` the element's products. `input` gives an element's value as a factor.
+  template <class T, class Sum, class Input>
+  [[nodiscard]] Outcomes add_up(Sum sum, const Dims& index, Input input) const;
+  /// Whether the bias is the accumulator's initial value, not a step of the epilogue.
+  [[nodiscard]] bool starts_at_bias() const;
   /// An operand of the epilogue, as the library's arithmetic sees it.
   [[nodiscard]] Wide as_accumulator(double value) const;
 
   const ConstView& a_;
   const ConstView& b_;
   const Options& options_;
+  std::optional<AscendArithmetic> ascend_;
+  bool flushes_;  ///< Subnormal numbers count as zero.
   SmallVector<SummedAxis, kMaxRank> summed_;
   std::int64_t runs_ = 1;  ///< The product of the summed extents.
   Rounding accumulator_;

@@ -1,7 +1,5 @@
 #include "cases/table.hpp"
 
-#include <algorithm>
-
 #include "cases/text.hpp"
 
 namespace batchmm::cases {
@@ -10,13 +8,8 @@ namespace {
 DType parse_any_case_dtype(std::string_view cell) { return parse_dtype(normalized(cell)); }
 
 std::vector<DType> parse_dtypes(std::string_view cell) {
-  std::string words = normalized(cell);
-  std::ranges::replace_if(
-      words, [](char letter) { return letter == '\t' || letter == '\r' || letter == '\n'; }, ' ');
   std::vector<DType> dtypes;
-  for (const std::string_view word : split(words, ' ')) {
-    if (!word.empty()) dtypes.push_back(parse_dtype(word));
-  }
+  for (const std::string& word : words_of(cell)) dtypes.push_back(parse_dtype(word));
   return dtypes;
 }
 
@@ -46,6 +39,8 @@ class CaseParser {
     chip_.read(row, problem.chip, normalized);
     hf32_.read(row, problem.ascend.hf32, parse_flag);
     b_nz_.read(row, problem.ascend.b_nz, parse_flag);
+    first_launch_.read(row, problem.ascend.first_launch, parse_flag);
+    set_.read(row, problem.tiling, parse_settings);
     std::vector<DType> dtypes{problem.dtype};
     dtype_.read(row, dtypes, parse_dtypes);
 
@@ -77,6 +72,8 @@ class CaseParser {
   const Column chip_ = header_.column({"chip"});
   const Column hf32_ = header_.column({"hf32"});
   const Column b_nz_ = header_.column({"b_nz"});
+  const Column first_launch_ = header_.column({"first_launch"});
+  const Column set_ = header_.column({"set"});
 };
 
 }  // namespace
@@ -85,7 +82,7 @@ bool names_shapes(const Header& header) {
   return header.column({"a"}).exists() && header.column({"b"}).exists();
 }
 
-void for_each_row(Sheet sheet, const Case& defaults, const std::function<void(const Row&)>& visit) {
+void for_each_row(Sheet sheet, const Case& defaults, const RowVisitor& visit) {
   const CaseParser parser(sheet.header);
   for (CsvRow cells; sheet.next(cells);) {
     Row row{cells.line, {}, ""};
@@ -94,14 +91,14 @@ void for_each_row(Sheet sheet, const Case& defaults, const std::function<void(co
     } catch (const Error& error) {
       row.error = error.what();
     }
-    visit(row);
+    visit(row, cells);
   }
 }
 
 std::vector<Row> parse_table(std::string_view text, const Case& defaults) {
   std::vector<Row> rows;
   for_each_row(find_sheet(text, names_shapes, "the columns a and b"), defaults,
-               [&](const Row& row) { rows.push_back(row); });
+               [&](const Row& row, const CsvRow& /*cells*/) { rows.push_back(row); });
   return rows;
 }
 

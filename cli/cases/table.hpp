@@ -19,8 +19,11 @@ struct Row {
 
 bool names_shapes(const Header& header);
 
+/// `cells` is the row as it was read, for any columns of the caller's own.
+using RowVisitor = std::function<void(const Row& row, const CsvRow& cells)>;
+
 /// An absent column or a blank cell takes its value from `defaults`.
-void for_each_row(Sheet sheet, const Case& defaults, const std::function<void(const Row&)>& visit);
+void for_each_row(Sheet sheet, const Case& defaults, const RowVisitor& visit);
 
 /// All rows at once. Throws Error only for a fault of the whole table.
 std::vector<Row> parse_table(std::string_view text, const Case& defaults = {});

@@ -1,5 +1,6 @@
 #include "cases/text.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -110,6 +111,35 @@ double parse_number(std::string_view text) {
     reject("{} is not a finite number such as 0.125", excerpt(text));
   }
   return number;
+}
+
+std::vector<std::string> words_of(std::string_view text, std::string_view separators) {
+  const std::string breaks = std::string("\t\r\n").append(separators);
+  std::string spaced = normalized(text);
+  std::ranges::replace_if(
+      spaced, [&](char letter) { return breaks.find(letter) != std::string::npos; }, ' ');
+  std::vector<std::string> words;
+  for (const std::string_view word : split(spaced, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
+}
+
+Record parse_settings(std::string_view text) {
+  const std::string joined = replaced(replaced(normalized(text), " =", '='), "= ", '=');
+  Record settings;
+  for (const std::string& word : words_of(joined, ",;")) {
+    const std::vector<std::string_view> sides = split(word, '=');
+    if (sides.size() != 2 || sides[0].empty()) {
+      reject("{} is not FIELD=VALUE, such as base_m=128", excerpt(word));
+    }
+    std::int64_t value = 0;
+    if (read_whole(sides[1], value) != std::errc{}) {
+      reject("{}: {} is not a whole number of up to 63 bits", sides[0], excerpt(sides[1]));
+    }
+    settings.push_back({std::string(sides[0]), value});
+  }
+  return settings;
 }
 
 }  // namespace batchmm::cases

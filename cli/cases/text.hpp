@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "batchmm/record.hpp"
 #include "batchmm/view.hpp"
 
 namespace batchmm::cases {
@@ -28,5 +29,9 @@ bool parse_flag(std::string_view text);
 std::int64_t parse_decimal_or_hex(std::string_view text);
 /// A finite number with a decimal point.
 double parse_number(std::string_view text);
+/// The words of the text, in lower case. White space parts them, and so does any of `separators`.
+std::vector<std::string> words_of(std::string_view text, std::string_view separators = "");
+/// "base_m=128 base_n=256". The library checks the names and the ranges.
+Record parse_settings(std::string_view text);
 
 }  // namespace batchmm::cases

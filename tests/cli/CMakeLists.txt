@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 find_program(BATCHMM_PYTEST NAMES pytest-3 pytest REQUIRED)
 
-add_executable(cli_test check_test.cpp inputs_test.cpp)
+add_executable(cli_test ascend_check_test.cpp check_test.cpp inputs_test.cpp
+  verification_test.cpp "${PROJECT_SOURCE_DIR}/cli/full_load/verification.cpp")
 target_link_libraries(cli_test PRIVATE batchmm_command GTest::gtest_main)
 # These tests are quick to run and slow to optimise.
 target_compile_options(cli_test PRIVATE -O0)
@@ -16,6 +17,7 @@ add_test(NAME cli.end_to_end
   COMMAND "${BATCHMM_PYTEST}" -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}")
 set_property(TEST cli.end_to_end PROPERTY ENVIRONMENT
   "BATCHMM=$<TARGET_FILE:batchmm_cli>"
+  "FULL_LOAD=$<TARGET_FILE:full_load>"
   "BATCHMM_IDLE=$<TARGET_FILE:batchmm_idle>"
   "KMP_WARNINGS=0"  # LLVM's OpenMP would add lines to the errors that the tests count.
   "PYTHONDONTWRITEBYTECODE=1")

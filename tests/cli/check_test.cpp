@@ -8,22 +8,13 @@
 #include <vector>
 
 #include "batchmm/batchmm.hpp"
-#include "cases/tensor.hpp"
+#include "tensor_of.hpp"
 
 namespace batchmm::cases {
 namespace {
 
 constexpr double kInf = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-
-Tensor tensor_of(DType dtype, const Dims& shape, const std::vector<double>& values) {
-  Tensor tensor(Layout(dtype, shape));
-  visit(dtype, [&]<class T>(T) {
-    T* element = static_cast<T*>(tensor.data());
-    for (const double value : values) *element++ = static_cast<T>(value);
-  });
-  return tensor;
-}
 
 /// A dot product, with results that the check must pass and results that it must fail.
 struct Dot {

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 
+import numpy as np
 import pytest
 
 
@@ -45,6 +46,22 @@ def batchmm():
 
 
 @pytest.fixture(scope="session")
+def full_load():
+    return Command(os.environ["FULL_LOAD"])
+
+
+@pytest.fixture(scope="session")
 def idle_batchmm():
-    """The command with a multiplication that writes nothing."""
+    """The command with a multiplication that writes nothing, or faults if IDLE_FAULT is set."""
     return Command(os.environ["BATCHMM_IDLE"])
+
+
+@pytest.fixture
+def multiply(batchmm):
+    def run(a, b, options="", **others):
+        for name, array in {"a": a, "b": b, **others}.items():
+            np.save(name, array)
+        batchmm.succeed(f"run a.npy b.npy -o c.npy --repeat 0 {options}")
+        return np.load("c.npy")
+
+    return run

@@ -8,14 +8,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from tables import read_csv
 
 PLANS = Path(__file__).parents[1] / "data" / "ascend-plans.csv"
 SCORES = "plan 64x197x64 64x64x197 --dtype f16 --trans-b"
 LONG_SUM = "plan 1x1x31x27504 1x1x27504x5 --dtype bf16 --target 950pr"
-
-
-def read_csv(text):
-    return list(csv.DictReader(io.StringIO(text)))
 
 
 def as_cells(record):
@@ -157,10 +154,9 @@ def test_the_picture_is_written_beside_the_plan(batchmm):
 @pytest.mark.parametrize(
     "arguments, cause",
     [
-        ("run absent.npy 100000000x100000000 --target 950pr", "only plans"),
-        ("run 2x2 2x2 --target chip.json", "only plans"),
-        ("run --cases t.csv --target 950pr-28", "950pr-28 only plans"),
-        ("run --cases t.csv", "line 2: the target 950pr only plans"),
+        ("run --cases t.csv", "line 2: A: 100000000x100000000 of f32 takes 40 PB"),
+        ("run 2x2 2x2 --card", "only an Ascend target runs on a card"),
+        ("run 2x2 2x2 --target 950pr --card", "NPU_ARCH"),
         ("plan 2x2 2x2 --target absent.json", "No such file"),
         ("plan 2x2 2x2 --target 950pr --dtype f64", "f64"),
         ("plan 2x2 2x2 --target 950pr --determinism -1", "--determinism"),
@@ -178,7 +174,6 @@ def test_the_picture_is_written_beside_the_plan(batchmm):
 )
 def test_bad_arguments(batchmm, arguments, cause):
     np.save("a", np.ones((2, 2), "f4"))
-    Path("chip.json").write_text('{"base": "950pr"}')
     Path("t.csv").write_text("a,b,chip\n100000000x100000000,100000000x1,950pr\n")
     Path("old.svg").write_text("old")
     batchmm.refuse(arguments, cause)

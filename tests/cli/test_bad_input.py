@@ -55,7 +55,7 @@ def test_bad_file(batchmm, content, cause):
 @pytest.mark.parametrize(
     "arguments, phrases",
     [
-        ("", ["run, plan or info"]),
+        ("", ["run, plan, profile or info"]),
         ("multiply 2x2 2x2", ["'multiply' is not a command"]),
         ("--json info", ["'--json' is not a command"]),
         ("run 2,2 2x2", ["A:", "neither a file nor a shape"]),

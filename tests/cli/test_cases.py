@@ -42,8 +42,8 @@ def test_the_output_is_a_table_that_gives_the_same_plans(batchmm):
     for field in ["a", "b", "c", "trans_a", "trans_b", "interleaved", "dtype"]:
         assert [record[field] for record in first] == [record[field] for record in again]
     assert first[0]["strategy"] == again[0]["strategy"]
-    # The result of a forced row does not force it again.
-    assert first[2]["strategy"] == "base" != again[2]["strategy"]
+    # Only a row that was forced is forced again.
+    assert (again[0]["force"], again[2]["force"], again[2]["strategy"]) == (None, "base", "base")
 
 
 def test_a_terminal_gets_aligned_columns(batchmm):

@@ -5,31 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from arrays import from_bf16, integers, to_bf16
 from numpy.testing import assert_array_equal
-
-
-def integers(*shape, dtype="f4"):
-    """Small enough that their products are exact in every type."""
-    return np.random.default_rng(shape).integers(-3, 4, shape).astype(dtype)
-
-
-def to_bf16(array):
-    return (array.astype("f4").view("u4") >> 16).astype("u2").view("V2")
-
-
-def from_bf16(array):
-    return (array.view("u2").astype("u4") << 16).view("f4")
-
-
-@pytest.fixture
-def multiply(batchmm):
-    def run(a, b, options="", **others):
-        for name, array in {"a": a, "b": b, **others}.items():
-            np.save(name, array)
-        batchmm.succeed(f"run a.npy b.npy -o c.npy --repeat 0 {options}")
-        return np.load("c.npy")
-
-    return run
 
 
 @pytest.mark.parametrize("dtype", ["<f2", ">f2", "<f4", ">f4", "<f8", ">f8"])
@@ -161,4 +138,4 @@ def test_demo(batchmm):
     output = subprocess.check_output([script, batchmm.path, "a folder"], text=True)
     a, b, c = (np.load(f"a folder/{name}.npy") for name in "abc")
     np.testing.assert_allclose(c, a.astype("f8") @ b, atol=1e-3)
-    assert "k_zero" in output
+    assert "k_zero" in output and "bottleneck" in output and "[PASS]" in output

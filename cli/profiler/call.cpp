@@ -1,10 +1,10 @@
-#include "profile/call.hpp"
+#include "profiler/call.hpp"
 
 #include <utility>
 
 #include "cases/reject.hpp"
 
-namespace batchmm::profile {
+namespace batchmm::profiler {
 namespace {
 
 using cases::reject;
@@ -103,4 +103,4 @@ std::vector<cases::Case> readings_of(const Call& call, const cases::Case& defaul
   return readings;
 }
 
-}  // namespace batchmm::profile
+}  // namespace batchmm::profiler

@@ -1,4 +1,4 @@
-#include "profile/notation.hpp"
+#include "profiler/notation.hpp"
 
 #include <algorithm>
 #include <string>
@@ -6,7 +6,7 @@
 #include "cases/reject.hpp"
 #include "cases/text.hpp"
 
-namespace batchmm::profile {
+namespace batchmm::profiler {
 namespace {
 
 using cases::excerpt;
@@ -67,4 +67,4 @@ bool is_fractal_nz(std::string_view format) {
   reject("{} is not ND or FRACTAL_NZ", excerpt(format));
 }
 
-}  // namespace batchmm::profile
+}  // namespace batchmm::profiler

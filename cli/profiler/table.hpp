@@ -1,6 +1,7 @@
 // Reads the Ascend profiler's tables: kernel_details.csv and op_summary*.csv.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -9,9 +10,16 @@
 #include <vector>
 
 #include "cases/sheet.hpp"
-#include "profile/call.hpp"
+#include "profiler/call.hpp"
+#include "profiler/times.hpp"
 
-namespace batchmm::profile {
+namespace batchmm::profiler {
+
+/// One of the times, over the repeats that have it.
+struct Total {
+  std::int64_t calls = 0;
+  double us = 0;
+};
 
 /// All repeats of one call.
 struct Group {
@@ -20,12 +28,14 @@ struct Group {
   Call call;
   std::vector<cases::Case> readings;
   std::int64_t calls = 0;
-  std::int64_t timed_calls = 0;
-  double total_us = 0;
+  std::array<Total, kTimes.size()> totals;
   std::set<std::int64_t> block_dims;
+
+  [[nodiscard]] const Total& duration() const { return totals.front(); }
+  [[nodiscard]] Times means() const;
 };
 
-struct Profile {
+struct Table {
   std::vector<Group> groups;                    ///< The longest total time first.
   std::map<std::string, std::int64_t> skipped;  ///< The rows of each other operator.
 };
@@ -35,6 +45,6 @@ using BadRowHandler = std::function<void(int line, std::string_view cause)>;
 bool names_operators(const cases::Header& header);
 
 /// `defaults` gives what the table does not. Throws Error only for a fault of the whole table.
-Profile read_profile(cases::Sheet sheet, const cases::Case& defaults, const BadRowHandler& bad_row);
+Table read_table(cases::Sheet sheet, const cases::Case& defaults, const BadRowHandler& bad_row);
 
-}  // namespace batchmm::profile
+}  // namespace batchmm::profiler

@@ -7,7 +7,7 @@
 
 #include "cases/case.hpp"
 
-namespace batchmm::profile {
+namespace batchmm::profiler {
 
 struct Call {
   Dims stored_a;
@@ -27,4 +27,4 @@ std::string identity_of(const Call& call);
 /// transposes of `defaults` first. Throws Error if none fits.
 std::vector<cases::Case> readings_of(const Call& call, const cases::Case& defaults);
 
-}  // namespace batchmm::profile
+}  // namespace batchmm::profiler

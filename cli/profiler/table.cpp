@@ -1,13 +1,13 @@
-#include "profile/profile.hpp"
+#include "profiler/table.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
 #include "cases/text.hpp"
-#include "profile/notation.hpp"
+#include "profiler/notation.hpp"
 
-namespace batchmm::profile {
+namespace batchmm::profiler {
 namespace {
 
 using cases::about;
@@ -23,7 +23,7 @@ struct Columns {
   const Header& header;
   Column name = header.column({"Name", "Op Name"});
   Column type = header.column({"Type", "OP Type"});
-  Column duration = header.column({"Duration(us)", "Task Duration(us)"});
+  TimeColumns times = TimeColumns::of_profiler(header);
   Column block_dim = header.column({"Block Dim", "Block Num"});
   Column hf32 = header.column({"HF32 Eligible"});
   Column shapes = header.column({"Input Shapes"});
@@ -86,35 +86,33 @@ class Tally {
     const std::string_view type = cases::trimmed(columns_.type.cell(row));
     if (type.empty()) reject("{}: the operator is missing", columns_.type.label());
     if (cases::normalized(type) == "batchmatmulv3") return add_call(row);
-    ++profile_.skipped[std::string(type)];
+    ++table_.skipped[std::string(type)];
   }
 
-  Profile finish() && {
-    std::ranges::stable_sort(profile_.groups, std::greater(), &Group::total_us);
-    return std::move(profile_);
+  Table finish() && {
+    std::ranges::stable_sort(table_.groups, std::greater(),
+                             [](const Group& group) { return group.duration().us; });
+    return std::move(table_);
   }
 
  private:
   void add_call(const CsvRow& row) {
-    const auto amount = [&](std::string_view text) {
-      const double number = columns_.header.parse_number(text);
-      if (number < 0) reject("{} is negative", cases::excerpt(text));
-      return number;
-    };
     const auto count = [&](std::string_view text) {
-      const double number = amount(text);
-      if (number != std::floor(number) || number > INT32_MAX) {
+      const double number = columns_.header.parse_number(text);
+      if (number < 0 || number != std::floor(number) || number > INT32_MAX) {
         reject("{} is not a number of cores", cases::excerpt(text));
       }
       return static_cast<std::int64_t>(number);
     };
-    const std::optional<double> duration = optional_item(columns_.duration, row, 0, amount);
+    const Times times = columns_.times.read(row);
     const std::optional<std::int64_t> block_dim = optional_item(columns_.block_dim, row, 0, count);
 
     Group& group = group_of(row);
     ++group.calls;
-    if (duration) ++group.timed_calls;
-    group.total_us += duration.value_or(0);
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      if (times[i]) ++group.totals[i].calls;
+      group.totals[i].us += times[i].value_or(0);
+    }
     if (block_dim) group.block_dims.insert(*block_dim);
   }
 
@@ -122,32 +120,39 @@ class Tally {
     const Call call = parse_call(columns_, row, defaults_);
     std::string identity = identity_of(call);
     if (const auto known = positions_.find(identity); known != positions_.end()) {
-      return profile_.groups[known->second];
+      return table_.groups[known->second];
     }
     Group group;
     group.line = row.line;
     group.name = cases::trimmed(columns_.name.cell(row));
     group.call = call;
     group.readings = readings_of(call, defaults_);
-    positions_.emplace(std::move(identity), profile_.groups.size());
-    return profile_.groups.emplace_back(std::move(group));
+    positions_.emplace(std::move(identity), table_.groups.size());
+    return table_.groups.emplace_back(std::move(group));
   }
 
   const Columns columns_;
   const cases::Case& defaults_;
-  Profile profile_;
+  Table table_;
   std::unordered_map<std::string, std::size_t> positions_;
 };
 
 }  // namespace
 
-bool names_operators(const Header& header) {
-  const Columns columns{header};
-  return columns.type.exists() && (columns.duration.exists() || columns.shapes.exists());
+Times Group::means() const {
+  Times times;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    if (totals[i].calls > 0) times[i] = totals[i].us / static_cast<double>(totals[i].calls);
+  }
+  return times;
 }
 
-Profile read_profile(cases::Sheet sheet, const cases::Case& defaults,
-                     const BadRowHandler& bad_row) {
+bool names_operators(const Header& header) {
+  const Columns columns{header};
+  return columns.type.exists() && (columns.times.has_kernel() || columns.shapes.exists());
+}
+
+Table read_table(cases::Sheet sheet, const cases::Case& defaults, const BadRowHandler& bad_row) {
   Tally tally(sheet.header, defaults);
   for (CsvRow row; sheet.next(row);) {
     try {
@@ -159,4 +164,4 @@ Profile read_profile(cases::Sheet sheet, const cases::Case& defaults,
   return std::move(tally).finish();
 }
 
-}  // namespace batchmm::profile
+}  // namespace batchmm::profiler

@@ -1,3 +1,4 @@
+// What a sum of products may be on the CPU.
 #pragma once
 
 #include <algorithm>
@@ -6,14 +7,14 @@
 #include <limits>
 #include <utility>
 
-#include "cases/outcomes.hpp"
+#include "cases/product_totals.hpp"
 
 namespace batchmm::cases {
 
 /// A sum of products in a type, Real, that is wider than the library's accumulator and holds every
 /// product without overflow or underflow.
 template <class Real>
-class ReferenceSum {
+class CpuSum {
  public:
   /// Adds product(0) to product(count - 1).
   template <class Product>
@@ -41,30 +42,16 @@ class ReferenceSum {
 
   /// What the library's sum of the same products may be.
   [[nodiscard]] Outcomes outcomes(const Rounding& accumulator) const {
-    const Wide positive = positive_ + block_positive_;
-    const Wide negative = negative_ + block_negative_;
-    Outcomes result;
-    if (not_finite_ == 0) {
-      const Wide sum = positive - negative;
-      const Wide totals =
-          span_totals_ + (terms_ > kSpan && terms_ % kSpan != 0 ? std::abs(sum) : 0);
-      result = Outcomes({sum, error_bound(positive + negative, totals, accumulator)});
-    }
-    result.allow(not_finite_);
-
-    // A partial sum lies between the totals of the negative and of the positive products.
-    constexpr Wide kInfinity = std::numeric_limits<Wide>::infinity();
+    const ProductTotals totals{positive_ + block_positive_, negative_ + block_negative_,
+                               not_finite_};
+    const Wide span_totals =
+        span_totals_ + (terms_ > kSpan && terms_ % kSpan != 0 ? std::abs(totals.sum()) : 0);
     const std::int64_t whole_spans = terms_ / kSpan;
-    const auto may_overflow = [&](Wide total) {
-      return total + error_bound(total, total * whole_spans, accumulator) >=
-             accumulator.overflow_from;
+    const auto excess = [&](Wide total) {
+      return error_bound(total, total * whole_spans, accumulator);
     };
-    const bool may_overflow_up = may_overflow(positive);
-    const bool may_overflow_down = may_overflow(negative);
-    if (may_overflow_up) result.allow(not_finite_ + kInfinity);
-    if (may_overflow_down) result.allow(not_finite_ - kInfinity);
-    if (may_overflow_up && may_overflow_down) result.allow(std::numeric_limits<Wide>::quiet_NaN());
-    return result;
+    return totals.outcomes(error_bound(totals.magnitude(), span_totals, accumulator), excess,
+                           accumulator);
   }
 
  private:

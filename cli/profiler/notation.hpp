@@ -7,7 +7,7 @@
 
 #include "batchmm/view.hpp"
 
-namespace batchmm::profile {
+namespace batchmm::profiler {
 
 /// Whether the profiler had a value to write: the text is neither blank nor N/A.
 bool is_known(std::string_view text);
@@ -30,4 +30,4 @@ DType parse_data_type(std::string_view text);
 /// True for FRACTAL_NZ, and false for a row-major format or none.
 bool is_fractal_nz(std::string_view format);
 
-}  // namespace batchmm::profile
+}  // namespace batchmm::profiler
