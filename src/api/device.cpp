@@ -2,10 +2,20 @@
 #include "batchmm/ascend_model/device.hpp"
 
 #include "api/targets.hpp"
+#include "ascend/model/fiber.hpp"
 #include "ascend/model/machine.hpp"
 #include "report/launches.hpp"
 
 namespace batchmm::ascend::model {
+namespace {
+
+// A launch sizes its tables for the buffers that exist when it starts.
+void require_host(std::string_view action, std::string_view name) {
+  if (Fiber::is_running())
+    fail("a kernel cannot ", action, ' ', name, ": only the host can, between launches");
+}
+
+}  // namespace
 
 struct Device::State {
   State(const Chip& chip, const DeviceOptions& options) : machine(chip, options) {}
@@ -30,6 +40,7 @@ Device::~Device() = default;
 
 DeviceAddress Device::map(std::string name, BufferRole role, const void* host,
                           std::int64_t elements, int element_bytes) {
+  require_host("map buffer", name);
   if (elements < 0 || element_bytes < 1 || elements > INT64_MAX / element_bytes)
     fail("buffer ", name, " cannot have ", elements, " elements of ", element_bytes, " bytes");
   return state_->machine.memory.map(std::move(name), role, host, elements * element_bytes,
@@ -38,6 +49,7 @@ DeviceAddress Device::map(std::string name, BufferRole role, const void* host,
 
 LaunchReport Device::launch(std::string name, KernelKind kind, int blocks,
                             const std::function<void()>& kernel) {
+  require_host("launch kernel", name);
   return state_->launches.emplace_back(
       state_->machine.launch(std::move(name), kind, blocks, kernel));
 }

@@ -98,6 +98,7 @@ BATCHMM_API void copy_nd_to_nz(const Place& to, const Place& from,
                                const AscendC::Nd2NzParams& params, Site site);
 BATCHMM_API void copy_blocks(const Place& to, const Place& from,
                              const AscendC::DataCopyParams& params, Site site);
+BATCHMM_API void copy_elements(const Place& to, const Place& from, std::int64_t count, Site site);
 BATCHMM_API void copy_bias(const Place& to, const Place& from, DType dtype,
                            const AscendC::DataCopyParams& params, Site site);
 BATCHMM_API void load_fractals(const Place& to, const Place& from,
@@ -127,6 +128,24 @@ template <class T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
               model::Site site = model::Site::current()) {
   model::copy_blocks(dst.place(), src.place(), params, site);
+}
+
+template <class T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params,
+              model::Site site = model::Site::current()) {
+  model::copy_blocks(dst.place(), src.place(), params, site);
+}
+
+/// These two round `count` down to whole blocks of 32 bytes, as the chip does.
+template <class T>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, std::uint32_t count,
+              model::Site site = model::Site::current()) {
+  model::copy_elements(dst.place(), src.place(), count, site);
+}
+template <class T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, std::uint32_t count,
+              model::Site site = model::Site::current()) {
+  model::copy_elements(dst.place(), src.place(), count, site);
 }
 
 /// From L1 to the bias table. `blockLen` counts the source's bytes.

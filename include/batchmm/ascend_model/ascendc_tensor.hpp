@@ -23,8 +23,10 @@ struct Place {
   std::int64_t start = 0;  ///< In bytes: an offset into a core's buffer, or an address in GM.
   std::int64_t end = std::numeric_limits<std::int64_t>::max();
 
-  [[nodiscard]] Place after(std::int64_t elements) const {
-    return {space, bypasses_l2, element_bytes, start + elements * element_bytes, end};
+  [[nodiscard]] Place after(std::uint64_t elements) const {
+    // Unsigned, so that a negative offset, or a wild one, is not undefined.
+    return {space, bypasses_l2, element_bytes,
+            static_cast<std::int64_t>(start + elements * element_bytes), end};
   }
 };
 
@@ -51,11 +53,11 @@ class BaseTensor {
  public:
   [[nodiscard]] T GetValue(std::uint64_t index, model::Site site = model::Site::current()) const {
     T value{};
-    model::read_scalar(place_.after(static_cast<std::int64_t>(index)), &value, site);
+    model::read_scalar(place_.after(index), &value, site);
     return value;
   }
   void SetValue(std::uint64_t index, T value, model::Site site = model::Site::current()) const {
-    model::write_scalar(place_.after(static_cast<std::int64_t>(index)), &value, site);
+    model::write_scalar(place_.after(index), &value, site);
   }
 
   [[nodiscard]] const model::Place& place() const { return place_; }
@@ -104,7 +106,7 @@ class GlobalTensor : public BaseTensor<T> {
   }
   void SetGlobalBuffer(T* buffer, std::uint64_t bufferSize) {
     SetGlobalBuffer(buffer);
-    this->place_.end = this->place_.after(static_cast<std::int64_t>(bufferSize)).start;
+    this->place_.end = this->place_.after(bufferSize).start;
   }
   void SetL2CacheHint(CacheMode mode) {
     this->place_.bypasses_l2 = mode == CacheMode::CACHE_MODE_DISABLE;
@@ -112,7 +114,7 @@ class GlobalTensor : public BaseTensor<T> {
 
   GlobalTensor operator[](std::uint64_t offset) const {
     GlobalTensor rest;
-    rest.place_ = this->place_.after(static_cast<std::int64_t>(offset));
+    rest.place_ = this->place_.after(offset);
     return rest;
   }
 };

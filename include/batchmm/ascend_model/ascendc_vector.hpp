@@ -16,9 +16,15 @@ struct DataCopyExtParams {
   std::uint32_t rsv = 0;
 };
 
-/// The model has no chosen padding: what fills a block's last 32 bytes counts as unwritten.
+/// Paddings count elements. What fills a block up to 32 bytes counts as unwritten, unless `isPad`
+/// is set and one of them is not 0.
 template <class T>
-struct DataCopyPadExtParams {};
+struct DataCopyPadExtParams {
+  bool isPad = false;
+  std::uint8_t leftPadding = 0;
+  std::uint8_t rightPadding = 0;
+  T paddingValue{};
+};
 
 /// Strides count 32 bytes: between the eight blocks of a repeat, and between repeats.
 struct BinaryRepeatParams {
@@ -45,8 +51,15 @@ namespace batchmm::ascend::model {
 
 enum class Arithmetic { add, multiply };
 
+struct Padding {
+  int left = 0;
+  int right = 0;
+  const void* value = nullptr;  ///< One element, or null to leave the padding unwritten.
+};
+
 BATCHMM_API void copy_padded(const Place& to, const Place& from,
-                             const AscendC::DataCopyExtParams& params, Site site);
+                             const AscendC::DataCopyExtParams& params, const Padding& padding,
+                             Site site);
 BATCHMM_API void duplicate(const Place& to, DType dtype, float value, std::int64_t count,
                            Site site);
 BATCHMM_API void combine(Arithmetic operation, const Place& to, const Place& x, const Place& y,
@@ -69,15 +82,18 @@ inline namespace modelled {
 
 template <class T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
-                 const DataCopyExtParams& params, const DataCopyPadExtParams<T>& /*padParams*/,
+                 const DataCopyExtParams& params, const DataCopyPadExtParams<T>& padParams,
                  model::Site site = model::Site::current()) {
-  model::copy_padded(dst.place(), src.place(), params, site);
+  model::copy_padded(dst.place(), src.place(), params,
+                     {padParams.leftPadding, padParams.rightPadding,
+                      padParams.isPad ? &padParams.paddingValue : nullptr},
+                     site);
 }
 
 template <class T>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
                  const DataCopyExtParams& params, model::Site site = model::Site::current()) {
-  model::copy_padded(dst.place(), src.place(), params, site);
+  model::copy_padded(dst.place(), src.place(), params, {}, site);
 }
 
 template <model::Number T>

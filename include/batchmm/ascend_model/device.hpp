@@ -25,6 +25,7 @@ using DeviceAddress = std::uint8_t*;
 enum class BufferRole {
   input,   ///< Written by the host, and only read by kernels.
   output,  ///< Starts unwritten, and must never receive anything unwritten.
+  in_out,  ///< An output that starts with what the host wrote.
   scratch  ///< Starts unwritten.
 };
 
@@ -36,7 +37,11 @@ struct DeviceOptions {
   bool first_launch = false;    ///< As in AscendOptions.
 };
 
-/// One thread at a time may use a device.
+/// A vector, array or span, but no temporary that would take its elements with it.
+template <class Range>
+concept HostRange = std::ranges::contiguous_range<Range> && std::ranges::borrowed_range<Range>;
+
+/// One thread at a time may use a device, and no kernel may.
 class BATCHMM_API Device {
  public:
   /// `chip` is one of batchmm::targets(), or a description as for Options::chip.
@@ -47,16 +52,21 @@ class BATCHMM_API Device {
   ~Device();
 
   /// Kernels use the host's memory in place, so it must outlive their launches.
-  template <std::ranges::contiguous_range Range>
-  DeviceAddress input(std::string name, const Range& host) {
+  DeviceAddress input(std::string name, HostRange auto&& host) {
     return map(std::move(name), BufferRole::input, std::ranges::data(host), std::ranges::size(host),
                sizeof(*std::ranges::data(host)));
   }
-  template <std::ranges::contiguous_range Range>
-  DeviceAddress output(std::string name, Range& host) {
-    void* writable = std::ranges::data(host);
-    return map(std::move(name), BufferRole::output, writable, std::ranges::size(host),
-               sizeof(*std::ranges::data(host)));
+  DeviceAddress output(std::string name, HostRange auto&& host) {
+    return map_writable(std::move(name), BufferRole::output, std::ranges::data(host),
+                        std::ranges::size(host));
+  }
+  DeviceAddress in_out(std::string name, HostRange auto&& host) {
+    return map_writable(std::move(name), BufferRole::in_out, std::ranges::data(host),
+                        std::ranges::size(host));
+  }
+  template <class T>
+  DeviceAddress scratch(std::string name, std::int64_t elements) {
+    return map(std::move(name), BufferRole::scratch, nullptr, elements, sizeof(T));
   }
   /// The general form. With a null `host`, the device supplies the memory, if it needs any.
   DeviceAddress map(std::string name, BufferRole role, const void* host, std::int64_t elements,
@@ -74,6 +84,12 @@ class BATCHMM_API Device {
   [[nodiscard]] std::string svg() const;
 
  private:
+  template <class T>
+  DeviceAddress map_writable(std::string name, BufferRole role, T* host, std::int64_t elements) {
+    static_assert(!std::is_const_v<T>, "kernels write this buffer");
+    return map(std::move(name), role, host, elements, sizeof(T));
+  }
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -1,6 +1,8 @@
 // How the model reports a kernel's mistake.
 #pragma once
 
+#include <optional>
+
 #include "batchmm/ascend_model/ascendc_tensor.hpp"
 #include "problem/fail.hpp"
 
@@ -18,6 +20,7 @@ struct CoreName {
   bool is_cube;
   int index;
 
+  bool operator==(const CoreName&) const = default;
   [[nodiscard]] std::string text() const {
     return concat(is_cube ? "cube" : "vector", " core ", index);
   }
@@ -28,14 +31,19 @@ struct Origin {
   const char* call;
   Site site;
   CoreName core;
+  std::int64_t order;  ///< Rises from each call to the next.
 
   [[nodiscard]] std::string where() const { return concat(site.file_name(), ':', site.line()); }
 
   /// "file:line: kind: Call on cube core 0 ", and then the parts.
   template <class... Parts>
+  [[nodiscard]] Error error(const char* kind, const Parts&... parts) const {
+    return {ErrorCode::kernel_fault,
+            printable(concat(where(), ": ", kind, ": ", call, " on ", core.text(), ' ', parts...))};
+  }
+  template <class... Parts>
   [[noreturn, gnu::cold, gnu::noinline]] void fault(const char* kind, const Parts&... parts) const {
-    throw Error(ErrorCode::kernel_fault, printable(concat(where(), ": ", kind, ": ", call, " on ",
-                                                          core.text(), ' ', parts...)));
+    throw error(kind, parts...);
   }
 
   void require_range(const char* name, std::int64_t value, std::int64_t least,
@@ -47,6 +55,16 @@ struct Origin {
     if (value % factor != 0)
       fault(kOutOfRange, "has ", name, " = ", value, ", which is no multiple of ", factor);
   }
+};
+
+/// A pipe that fails to wait for another may be simulated before it. It then seems to use unwritten
+/// memory, or to lack a barrier of its own. So the first such fault is kept here while the launch
+/// goes on, and is reported only if no Race turns up.
+using Symptom = std::optional<Error>;
+
+/// A missing flag between two pipes.
+struct Race : Error {
+  explicit Race(const Error& error) : Error(error) {}
 };
 
 }  // namespace batchmm::ascend::model

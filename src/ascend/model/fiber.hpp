@@ -22,12 +22,21 @@ class Fiber {
   /// For the body to call.
   void pause();
   [[nodiscard]] bool ended() const { return ended_; }
+  /// Whether the caller is some fiber's body.
+  static bool is_running();
 
  private:
+  struct Stack {
+    const void* bottom = nullptr;
+    std::size_t bytes = 0;
+  };
+
   static void enter();
+  [[nodiscard]] char* stack() const;
 
   const std::function<void()>& body_;
-  void* stack_;
+  void* mapping_;
+  Stack caller_;  // Known only under AddressSanitizer.
   ucontext_t inside_{};
   ucontext_t outside_{};
   std::exception_ptr thrown_;

@@ -43,9 +43,32 @@ LaunchReport Machine::launch(std::string name, KernelKind kind, int blocks,
   const DefaultFloatMode float_mode;
   memory.start_launch();
   races.start_launch();
-  LaunchReport report = Launch(*this, kind, blocks, kernel).run();
+  symptom.reset();
+  LaunchReport report;
+  try {
+    report = Launch(*this, kind, blocks, kernel).run();
+  } catch (const Race&) {
+    throw;
+  } catch (const Error&) {
+    if (!symptom) throw;
+  }
+  if (symptom) throw Error(*symptom);
   report.name = std::move(name);
   return report;
+}
+
+void Machine::check_results(const Origin& origin, std::span<const Access> accesses) {
+  for (const Access& access : accesses) {
+    const Memory& target = *access.memory;
+    if (access.use == Use::read || target.role == BufferRole::scratch) continue;
+    access.region.for_each_stretch([&](std::int64_t first, std::int64_t end) {
+      if (symptom || target.taint(first, end - first) == 0) return;
+      while (target.taint(first, 1) == 0) ++first;
+      symptom =
+          origin.error(kUnwritten, "gives byte ", first, " of ", target.name,
+                       " a value that comes from unwritten ", describe(target.taint(first, 1)));
+    });
+  }
 }
 
 }  // namespace batchmm::ascend::model

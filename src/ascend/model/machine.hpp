@@ -13,12 +13,16 @@ struct Machine {
   /// As Device::launch().
   LaunchReport launch(std::string name, KernelKind kind, int blocks,
                       const std::function<void()>& kernel);
+  /// For accesses that have just been made: no result may have got anything unwritten.
+  void check_results(const Origin& origin, std::span<const Access> accesses);
 
   const Chip chip;
   const DeviceOptions options;
   const Costs costs;
   GlobalMemory memory;
-  RaceChecker races;
+  Symptom symptom;
+  RaceChecker races{symptom};
+  std::int64_t calls = 0;
 };
 
 }  // namespace batchmm::ascend::model

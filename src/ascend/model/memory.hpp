@@ -1,6 +1,7 @@
 // One buffer's bytes, and for each of them whether it comes from memory that nobody wrote.
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <span>
 #include <string>
@@ -19,6 +20,12 @@ const char* name(Space space);
 /// One bit for each space whose unwritten bytes went into a value; 0 for a sound one.
 using Taint = std::uint8_t;
 constexpr Taint taint_of(Space space) { return static_cast<Taint>(1 << static_cast<int>(space)); }
+/// All that is in any of `taints`, each xor-ed with `flip`.
+inline Taint combined(std::span<const Taint> taints, Taint flip = 0) {
+  Taint all = 0;
+  for (const Taint taint : taints) all |= taint ^ flip;
+  return all;
+}
 /// "L1 and L0A".
 std::string describe(Taint taint);
 
@@ -26,15 +33,22 @@ std::string describe(Taint taint);
 struct Values {
   explicit Values(std::int64_t count) : numbers(count), taints(count) {}
 
-  /// As the chip does unless CTRL[48] is set: infinity becomes the type's largest number, and NaN
-  /// 0.
-  void saturate(DType dtype);
-
   std::vector<float> numbers;
   std::vector<Taint> taints;
 };
 
+/// As the chip does unless CTRL[48] is set: infinity becomes the largest `dtype`, and NaN 0.
 void saturate(std::span<float> numbers, DType dtype);
+
+/// A grain's latest write, and its reads and atomic adds since, as RaceChecker numbers them.
+struct History {
+  std::uint32_t write, sharers;
+
+  /// In one comparison, since this is done for each grain of each access.
+  bool operator==(History other) const {
+    return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(other);
+  }
+};
 
 class Memory {
  public:
@@ -44,11 +58,16 @@ class Memory {
 
   void copy(std::int64_t to, const Memory& source, std::int64_t from, std::int64_t count) {
     std::memcpy(bytes_ + to, source.bytes_ + from, count);
+    if (source.role == BufferRole::input) return set_taint(to, count, 0);
     Taint* __restrict marks = marks_.data() + to;
     const Taint* __restrict source_marks = source.marks_.data() + from;
     const Taint flip = fresh_ ^ source.fresh_;
     for (std::int64_t i = 0; i < count; ++i) marks[i] = source_marks[i] ^ flip;
   }
+
+  /// Copies a square of elements of 2 or 4 bytes, whose rows are blocks, turning rows into columns.
+  void transpose(std::int64_t to, const Memory& source, std::int64_t from,
+                 std::int64_t element_bytes);
 
   /// Writes zeros that count as `taint`.
   void clear(std::int64_t at, std::int64_t count, Taint taint) {
@@ -74,9 +93,7 @@ class Memory {
   const std::string name;
   const BufferRole role;
   const std::int64_t grain;
-  /// For each grain, the latest write and the latest reads by two pipes, as RaceChecker numbers
-  /// them.
-  Zeroed<std::uint32_t> writes, reads, other_reads;
+  Zeroed<History> history;  ///< Of each grain, unless this is an input.
 
  private:
   Zeroed<char> owned_;

@@ -10,17 +10,6 @@ using Kind = Instruction::Kind;
 // With this unit flag an instruction turns its fractals full or empty; with 2 it only waits.
 constexpr int kTurnsUnits = 3;
 
-void require_sound_output(const Origin& origin, const Access& access) {
-  const Memory& memory = *access.memory;
-  if (!access.writes || memory.role != BufferRole::output) return;
-  access.region.for_each_stretch([&](std::int64_t first, std::int64_t end) {
-    if (memory.taint(first, end - first) == 0) return;
-    while (memory.taint(first, 1) == 0) ++first;
-    origin.fault(kUnwritten, "gives byte ", first, " of ", memory.name,
-                 " a value that comes from unwritten ", describe(memory.taint(first, 1)));
-  });
-}
-
 }  // namespace
 
 Pipes::Pipes(Launch& launch, int group, int place, const Identity& identity,
@@ -163,7 +152,10 @@ void Pipes::apply_effect(State& pipe, const Instruction& instruction) {
   core.launch.machine.races.check(instruction.origin, agent(instruction.pipe), pipe.count,
                                   pipe.clock, effect.self_ordering, effect.accesses);
   effect.apply();
-  for (const Access& access : effect.accesses) require_sound_output(instruction.origin, access);
+  // The scalar unit finishes a read before it issues anything else.
+  if (instruction.pipe == Pipe::scalar && effect.accesses.front().use == Use::read)
+    scalar_clock_ = clock_after(Pipe::scalar);
+  core.launch.machine.check_results(instruction.origin, effect.accesses);
 }
 
 void Pipes::move_piece(Pipe which) {

@@ -12,7 +12,11 @@ void raise(Clock::Counts& counts, const Clock::Counts& other) {
   for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], other[i]);
 }
 
-const char* verb(bool writes) { return writes ? "writes" : "reads"; }
+const char* verb(Use use) {
+  return use == Use::read ? "reads" : use == Use::add ? "adds to" : "writes";
+}
+
+std::uint8_t bit(Use use) { return static_cast<std::uint8_t>(use); }
 
 }  // namespace
 
@@ -31,101 +35,134 @@ void Clock::join_from_afar(const Clock& other, int group, int groups) {
   join({{}, std::make_shared<const std::vector<Counts>>(std::move(all))});
 }
 
-// The checks of one instruction, the newest entry.
+// The checks of one access by the newest entry.
 class RaceChecker::Check {
  public:
-  Check(const RaceChecker& checker, const Clock& clock, bool self_ordering)
+  Check(RaceChecker& checker, const Clock& clock, bool self_ordering, const Access& access)
       : checker_(checker),
         clock_(clock),
         self_ordering_(self_ordering),
-        number_(checker.first_number_ + checker.entries_.size() - 1) {}
+        memory_(*access.memory),
+        use_(access.use),
+        conflicts_(use_ == Use::write ? UINT8_MAX : ~bit(use_)),
+        index_(checker.entries_.size() - 1),
+        visitor_(++checker.accesses_) {}
 
-  void run(const Access& access) {
-    Memory& memory = *access.memory;
-    if (memory.role == BufferRole::input) return;
-    access.region.for_each_stretch([&](std::int64_t first, std::int64_t end) {
-      const std::int64_t last = ceil_div(end, memory.grain);
-      for (std::int64_t grain = first / memory.grain; grain < last; ++grain)
-        access.writes ? write(access, grain) : read(access, grain);
-    });
+  void run(std::int64_t first_byte, std::int64_t end_byte) {
+    History* history = memory_.history.data();
+    const std::int64_t end = ceil_div(end_byte, memory_.grain);
+    for (std::int64_t grain = first_byte / memory_.grain; grain < end;) {
+      const History before = history[grain];
+      const History after = visit(before, grain * memory_.grain);
+      for (; grain < end && history[grain] == before; ++grain) history[grain] = after;
+    }
   }
 
  private:
-  void write(const Access& access, std::int64_t grain) {
-    const Memory& memory = *access.memory;
-    if (memory.writes.data()[grain] == number_) {
-      self().origin.fault(kOutOfRange, "writes byte ", grain * memory.grain, " of ", memory.name,
+  struct Party {
+    const Entry* entry;
+    Use use;
+  };
+
+  History visit(History history, std::int64_t byte) {
+    const std::uint32_t number = checker_.first_entry_ + index_;
+    if (use_ == Use::write && history.write == number) {
+      self().origin.fault(kOutOfRange, "writes byte ", byte, " of ", memory_.name,
                           " twice, in no defined order");
     }
-    require_after(std::exchange(memory.writes.data()[grain], number_), true, access, grain);
-    for (std::uint32_t* read : {memory.reads.data() + grain, memory.other_reads.data() + grain}) {
-      if (*read != 0) require_after(std::exchange(*read, 0), false, access, grain);
+    // These follow the last write, so they show the flag that is missing where it would not.
+    const std::uint32_t list = history.sharers - std::min(history.sharers, checker_.first_sharer_);
+    if (sharer(list).visitor != visitor_) require_after_sharers(list, byte);
+    if (history.write >= checker_.first_entry_)
+      require_after(history.write - checker_.first_entry_, Use::write, byte);
+
+    if (use_ == Use::write) return {number, 0};
+    if (sharer(list).visitor != visitor_) extend(list);
+    return {history.write, checker_.first_sharer_ + sharer(list).longer};
+  }
+
+  void require_after_sharers(std::uint32_t list, std::int64_t byte) {
+    for (; (sharer(list).uses & conflicts_) != 0; list = sharer(list).rest) {
+      Sharer& first = sharer(list);
+      if (use_ == Use::write && std::exchange(first.visitor, visitor_) == visitor_) return;
+      if (first.use != use_) require_after(first.entry, first.use, byte);
     }
   }
 
-  void read(const Access& access, std::int64_t grain) {
-    const Memory& memory = *access.memory;
-    require_after(memory.writes.data()[grain], true, access, grain);
-    // The scalar unit finishes a read before it issues anything else.
-    if (self().agent.pipe() == Pipe::scalar) return;
-    const std::uint32_t earlier = std::exchange(memory.reads.data()[grain], number_);
-    if (earlier >= checker_.first_number_ && entry(earlier).agent != self().agent)
-      memory.other_reads.data()[grain] = earlier;
+  void extend(std::uint32_t list) {
+    Sharer& first = sharer(list);
+    // Whatever follows this access follows the same pipe's earlier one too.
+    const bool replaces = first.use == use_ && checker_.entries_[first.entry].agent == self().agent;
+    const std::uint32_t rest = replaces ? first.rest : list;
+    first.visitor = visitor_;
+    first.longer = checker_.sharers_.size();
+    checker_.sharers_.push_back(
+        {index_, rest, use_, static_cast<std::uint8_t>(sharer(rest).uses | bit(use_))});
   }
 
-  void require_after(std::uint32_t number, bool wrote, const Access& access, std::int64_t grain) {
-    std::uint32_t& passed = passed_[wrote ? 1 : 0];
-    if (number == passed) return;
-    if (number >= checker_.first_number_ && number != number_ && !follows(entry(number), wrote))
-      report(entry(number), wrote, access, grain);
-    passed = number;
-  }
-
-  [[nodiscard]] bool follows(const Entry& earlier, bool wrote) const {
+  void require_after(std::uint32_t index, Use use, std::int64_t byte) const {
+    const Entry& earlier = checker_.entries_[index];
     const auto& [group, slot] = earlier.agent;
+    const bool same_pipe = earlier.agent == self().agent;
     // A pipe starts its instructions in order, so only a write can be overtaken.
-    if (earlier.agent == self().agent && (self_ordering_ || !wrote)) return true;
-    return (group == self().agent.group && clock_.near[slot] >= earlier.count) ||
-           (clock_.afar && (*clock_.afar)[group][slot] >= earlier.count);
+    if (index == index_ || (same_pipe && (self_ordering_ || use == Use::read))) return;
+    if (group == self().agent.group && clock_.near[slot] >= earlier.count) return;
+    if (clock_.afar && (*clock_.afar)[group][slot] >= earlier.count) return;
+    if (!same_pipe) throw Race(error({&earlier, use}, byte));
+    if (!checker_.symptom_) checker_.symptom_ = error({&earlier, use}, byte);
   }
 
-  [[noreturn]] void report(const Entry& earlier, bool wrote, const Access& access,
-                           std::int64_t grain) const {
-    const auto pipe_name = [](const Entry& entry) {
-      return kPipeNames[static_cast<int>(entry.agent.pipe())];
+  // Blames the one that was meant to come second, whichever was simulated first.
+  [[nodiscard]] Error error(Party first, std::int64_t byte) const {
+    Party second{&self(), use_};
+    const bool same_core = first.entry->origin.core == self().origin.core;
+    if (same_core ? first.entry->origin.order > self().origin.order
+                  : first.use == Use::read && memory_.taint(byte, 1) != 0)
+      std::swap(first, second);
+    const auto pipe = [](const Party& party) {
+      return kPipeNames[static_cast<int>(party.entry->agent.pipe())];
     };
-    const std::string remedy =
-        earlier.agent == self().agent
-            ? concat("no PipeBarrier on ", pipe_name(self()))
-            : concat("no flag from ", pipe_name(earlier), " to ", pipe_name(self()));
-    self().origin.fault(kMissingFlag, verb(access.writes), " byte ", grain * access.memory->grain,
-                        " of ", access.memory->name, ", which ", earlier.origin.call, " on ",
-                        earlier.origin.core.text(), ' ', verb(wrote), " at ",
-                        earlier.origin.where(), ", with ", remedy, " between them");
+    const std::string remedy = first.entry->agent == second.entry->agent
+                                   ? concat("PipeBarrier on ", pipe(second))
+                                   : concat(same_core ? "" : "cross-core ", "flag from ",
+                                            pipe(first), " to ", pipe(second));
+    const Origin& other = first.entry->origin;
+    return second.entry->origin.error(kMissingFlag, verb(second.use), " byte ", byte, " of ",
+                                      memory_.name, ", which ", other.call, " on ",
+                                      other.core.text(), ' ', verb(first.use), " at ",
+                                      other.where(), ", with no ", remedy, " between them");
   }
 
   [[nodiscard]] const Entry& self() const { return checker_.entries_.back(); }
-  [[nodiscard]] const Entry& entry(std::uint32_t number) const {
-    return checker_.entries_[number - checker_.first_number_];
-  }
+  [[nodiscard]] Sharer& sharer(std::uint32_t list) const { return checker_.sharers_[list]; }
 
-  const RaceChecker& checker_;
+  RaceChecker& checker_;
   const Clock& clock_;
   const bool self_ordering_;
-  const std::uint32_t number_;
-  std::array<std::uint32_t, 2> passed_{};  // The latest read and write found to be in order.
+  Memory& memory_;
+  const Use use_;
+  const std::uint8_t conflicts_;
+  const std::uint32_t index_;
+  const std::uint32_t visitor_;
 };
 
 void RaceChecker::start_launch() {
-  first_number_ += entries_.size();
+  first_entry_ += entries_.size();
+  first_sharer_ += sharers_.size();
   entries_.clear();
+  sharers_.assign(1, {});
+  accesses_ = 0;
 }
 
 void RaceChecker::check(const Origin& origin, Agent agent, std::uint32_t count, const Clock& clock,
                         bool self_ordering, std::span<const Access> accesses) {
   entries_.push_back({origin, agent, count});
-  Check check(*this, clock, self_ordering);
-  for (const Access& access : accesses) check.run(access);
+  for (const Access& access : accesses) {
+    if (access.memory->role == BufferRole::input || access.region.run == 0) continue;
+    Check check(*this, clock, self_ordering, access);
+    access.region.for_each_stretch(
+        [&](std::int64_t first, std::int64_t end) { check.run(first, end); });
+  }
 }
 
 }  // namespace batchmm::ascend::model

@@ -37,14 +37,19 @@ struct Clock {
   std::shared_ptr<const std::vector<Counts>> afar;
 };
 
+/// Reads need no order among themselves, and nor do atomic adds.
+enum class Use : std::uint8_t { read = 1, add = 2, write = 4 };
+
 struct Access {
   Memory* memory;
   Region region;
-  bool writes;
+  Use use;
 };
 
 class RaceChecker {
  public:
+  explicit RaceChecker(Symptom& symptom) : symptom_(symptom) {}
+
   /// Whatever earlier launches did is complete.
   void start_launch();
 
@@ -59,10 +64,25 @@ class RaceChecker {
     Agent agent;
     std::uint32_t count;
   };
+  // One in a list of the reads and adds since a grain's last write, the newest first. Grains with
+  // the same past share one list. The list at index 0 is empty.
+  struct Sharer {
+    std::uint32_t entry = 0;
+    std::uint32_t rest = 0;
+    Use use{};
+    std::uint8_t uses = 0;      // Of the whole list.
+    std::uint32_t visitor = 0;  // The latest access to have checked the list,
+    std::uint32_t longer = 0;   // and the list that this access made of it.
+  };
   class Check;
 
+  Symptom& symptom_;
   std::vector<Entry> entries_;
-  std::uint32_t first_number_ = 1;  // Of entries_[0], in a Memory's history. 0 is no access.
+  std::vector<Sharer> sharers_;
+  std::uint32_t accesses_ = 0;
+  // A Memory's history holds indices plus these, so that all of earlier launches is below them.
+  std::uint32_t first_entry_ = 1;
+  std::uint32_t first_sharer_ = 0;
 };
 
 }  // namespace batchmm::ascend::model

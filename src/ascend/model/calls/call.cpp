@@ -64,8 +64,13 @@ Instruction& Call::read(Path path, const Operand& from, double rows_converted) c
   return instruction;
 }
 
+void Call::require_writable(const Operand& to) const {
+  if (to.buffer && to.buffer->role == BufferRole::input)
+    fault(kOverrun, "writes the input ", to.buffer->name);
+}
+
 Instruction& Call::write(Pipe pipe, Path path, const Operand& to, double cycles) const {
-  if (to.buffer->role == BufferRole::input) fault(kOverrun, "writes the input ", to.buffer->name);
+  require_writable(to);
   Instruction& instruction =
       work(pipe, cycles, machine.costs.write_latency, path, to.region.bytes());
   instruction.transfer = {to.buffer, to.region.joined(), true, to.bypasses_l2};

@@ -12,8 +12,10 @@ struct Operand {
   GlobalBuffer* buffer;  ///< Null unless it is in GM.
   bool bypasses_l2;
 
-  [[nodiscard]] Access read() const { return {memory, region, false}; }
-  [[nodiscard]] Access write() const { return {memory, region, true}; }
+  [[nodiscard]] Access read() const { return {memory, region, Use::read}; }
+  [[nodiscard]] Access write(bool atomic_add = false) const {
+    return {memory, region, atomic_add ? Use::add : Use::write};
+  }
   /// For a region in GM whose runs are rows.
   [[nodiscard]] Rows rows() const;
 };
@@ -32,6 +34,7 @@ class Call : public Origin {
                     std::int64_t bytes = 0) const;
   /// Queues a read of GM. `rows_converted` are turned into fractals on the way.
   Instruction& read(Path path, const Operand& from, double rows_converted = 0) const;
+  void require_writable(const Operand& to) const;
   Instruction& write(Pipe pipe, Path path, const Operand& to, double cycles) const;
 
   /// Gives the instruction its effect, unless the device only times.
@@ -48,7 +51,9 @@ class Call : public Origin {
 
  private:
   Call(const char* name, Site site, Core& core)
-      : Origin{name, site, core.name}, caller(core), machine(core.launch.machine) {}
+      : Origin{name, site, core.name, ++core.launch.machine.calls},
+        caller(core),
+        machine(core.launch.machine) {}
 };
 
 /// Stores part of `values` in GM, adding it to what is there if the kernel asked for atomic adds.

@@ -10,13 +10,11 @@ constexpr std::int64_t kMaxRows = 16384;
 constexpr std::int64_t kMaxStrideBytes = (std::int64_t{1} << 40) - 1;
 constexpr std::int64_t kFractalBytes = kCube * kBlockBytes;
 
-// For two regions with the same loops. Where the target's runs are the longer, `fill` ends them.
-void copy_runs(const Operand& to, const Operand& from, Taint fill = 0) {
-  const std::int64_t bytes = std::min(to.region.run, from.region.run);
-  to.region.for_each_position([&](auto... position) {
-    const std::int64_t at = to.region.start_of(position...);
-    to.memory->copy(at, *from.memory, from.region.start_of(position...), bytes);
-    if (bytes < to.region.run) to.memory->clear(at + bytes, to.region.run - bytes, fill);
+// For two regions with the same loops.
+void copy_runs(const Operand& to, const Operand& from) {
+  from.region.for_each_position([&](auto... position) {
+    to.memory->copy(to.region.start_of(position...), *from.memory,
+                    from.region.start_of(position...), from.region.run);
   });
 }
 
@@ -24,38 +22,74 @@ Region blocks(std::int64_t count, std::int64_t bytes, std::int64_t gap_bytes) {
   return {0, bytes, {{{count, bytes + gap_bytes}}}};
 }
 
-// Element (row, column) of the source becomes element (column, row), both in fractals.
-template <std::int64_t ElementBytes>
-void transpose_fractals(const Operand& to, const Operand& from) {
-  constexpr std::int64_t kWidth = kBlockBytes / ElementBytes;
-  const std::int64_t rows = from.region.run / kBlockBytes;
-  for (std::int64_t strip = 0; strip < from.region.loops[0].count; ++strip) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const std::int64_t source = from.region.start_of(strip, 0, 0) + row * kBlockBytes;
-      const std::int64_t target = to.region.start_of(row / kWidth, 0, 0) +
-                                  strip * kWidth * kBlockBytes + row % kWidth * ElementBytes;
-      for (std::int64_t column = 0; column < kWidth; ++column) {
-        to.memory->copy(target + column * kBlockBytes, *from.memory, source + column * ElementBytes,
-                        ElementBytes);
-      }
+// Rows go a few at a time, since one row's pieces lie far apart in the target.
+void rows_to_fractals(const Operand& to, const Operand& from) {
+  const std::int64_t rows = from.region.loops[0].count;
+  const std::int64_t whole = from.region.run / kBlockBytes;
+  const std::int64_t rest = from.region.run % kBlockBytes;
+  for (std::int64_t matrix = 0; matrix < from.region.loops[1].count; ++matrix) {
+    for (std::int64_t first = 0; first < rows; first += kCube) {
+      const std::int64_t end = std::min(rows, first + kCube);
+      const auto copy_strip = [&](std::int64_t strip, auto bytes) {
+        for (std::int64_t row = first; row < end; ++row) {
+          const std::int64_t at = to.region.start_of(row, strip, matrix);
+          if (bytes < kBlockBytes) to.memory->clear(at, kBlockBytes, 0);
+          to.memory->copy(at, *from.memory,
+                          from.region.start_of(row, matrix, 0) + strip * kBlockBytes, bytes);
+        }
+      };
+      for (std::int64_t strip = 0; strip < whole; ++strip)
+        copy_strip(strip, std::integral_constant<std::int64_t, kBlockBytes>());
+      if (rest > 0) copy_strip(whole, rest);
     }
   }
 }
 
+// Element (row, column) of the source becomes element (column, row), both in fractals.
+void transpose_fractals(const Operand& to, const Operand& from, std::int64_t element_bytes) {
+  const std::int64_t square_bytes = kBlockBytes / element_bytes * kBlockBytes;
+  for (std::int64_t strip = 0; strip < from.region.loops[0].count; ++strip) {
+    for (std::int64_t square = 0; square < from.region.run / square_bytes; ++square) {
+      to.memory->transpose(to.region.start_of(square, 0, 0) + strip * square_bytes, *from.memory,
+                           from.region.start_of(strip, 0, 0) + square * square_bytes,
+                           element_bytes);
+    }
+  }
+}
+
+// Sets each run to `element` over and over, or without one to unwritten bytes.
+void fill_runs(const Operand& to, const std::string& element) {
+  to.region.for_each_stretch([&](std::int64_t first, std::int64_t end) {
+    to.memory->clear(first, end - first, element.empty() ? taint_of(Space::ub) : 0);
+    for (; !element.empty() && first < end; first += std::ssize(element))
+      element.copy(to.memory->bytes() + first, element.size());
+  });
+}
+
 void copy_to_ub(const Call& call, const Place& to, const Place& from,
-                const AscendC::DataCopyExtParams& params) {
+                const AscendC::DataCopyExtParams& params, const Padding& padding) {
+  const std::int64_t size = from.element_bytes;
   call.require_range("srcStride", params.srcStride, -std::int64_t{params.blockLen},
                      kMaxStrideBytes);
   call.require_range("dstStride", params.dstStride, 0, UINT16_MAX);
+  call.require_range("leftPadding", padding.left, 0, kBlockBytes / size);
+  call.require_range("rightPadding", padding.right, 0, kBlockBytes / size);
+  const std::int64_t asked = (padding.left + padding.right) * size;
   const Operand source = call.operand("source", from, Space::gm, 1,
                                       blocks(params.blockCount, params.blockLen, params.srcStride));
   const Operand target =
       call.operand("destination", to, Space::ub, kBlockBytes,
-                   blocks(params.blockCount, round_up(params.blockLen, kBlockBytes),
+                   blocks(params.blockCount, round_up(params.blockLen + asked, kBlockBytes),
                           params.dstStride * kBlockBytes));
-  call.compute(call.read(Path::gm_to_ub, source, params.blockCount),
-               {source.read(), target.write()},
-               [=] { copy_runs(target, source, taint_of(Space::ub)); });
+  const std::string element(static_cast<const char*>(padding.value ? padding.value : ""),
+                            padding.value && asked > 0 ? size : 0);
+  Operand inside = target;
+  inside.region.start += padding.left * size;
+  Instruction& instruction = call.read(Path::gm_to_ub, source, params.blockCount);
+  call.compute(instruction, {source.read(), target.write()}, [=] {
+    if (target.region.run > source.region.run) fill_runs(target, element);
+    copy_runs(inside, source);
+  });
 }
 
 void copy_from_ub(const Call& call, const Place& to, const Place& from,
@@ -72,7 +106,7 @@ void copy_from_ub(const Call& call, const Place& to, const Place& from,
                                       blocks(params.blockCount, params.blockLen, params.dstStride));
   Instruction& instruction =
       call.write(Pipe::mte3, Path::ub_to_gm, target, Costs::ub_store(target.rows()));
-  call.compute(instruction, {source.read(), target.write()}, [=] {
+  call.compute(instruction, {source.read(), target.write(adds)}, [=] {
     if (!adds) return copy_runs(target, source);
     const std::int64_t count = source.region.run / kSumBytes;
     Values values(count);
@@ -82,6 +116,25 @@ void copy_from_ub(const Call& call, const Place& to, const Place& from,
                    true);
     });
   });
+}
+
+// Between GM and the calling core's L1 or UB.
+void copy_whole_blocks(const Call& call, const Place& to, const Place& from,
+                       const AscendC::DataCopyParams& params) {
+  if (params.blockCount == 0 || params.blockLen == 0) return;
+  call.require_range("blockCount", params.blockCount, 0, kMaxBlocks);
+  const std::uint32_t bytes = params.blockLen * kBlockBytes;
+  if (to.space == Space::gm)
+    return copy_from_ub(call, to, from,
+                        {params.blockCount, bytes, params.srcGap, params.dstGap * kBlockBytes});
+  const bool to_l1 = call.core.is_cube;
+  const Operand source = call.operand(
+      "source", from, Space::gm, 1, blocks(params.blockCount, bytes, params.srcGap * kBlockBytes));
+  const Operand target =
+      call.operand("destination", to, to_l1 ? Space::l1 : Space::ub, kBlockBytes,
+                   blocks(params.blockCount, bytes, params.dstGap * kBlockBytes));
+  call.compute(call.read(to_l1 ? Path::gm_to_l1 : Path::gm_to_ub, source),
+               {source.read(), target.write()}, [=] { copy_runs(target, source); });
 }
 
 }  // namespace
@@ -116,37 +169,21 @@ void copy_nd_to_nz(const Place& to, const Place& from, const AscendC::Nd2NzParam
                       {ceil_div(row_bytes, kBlockBytes), params.dstNzC0Stride * kBlockBytes},
                       {params.ndNum, params.dstNzMatrixStride * size}}}});
   Instruction& instruction = call.read(Path::gm_to_l1, source, source.rows().count);
-  call.compute(instruction, {source.read(), target.write()}, [=] {
-    source.region.for_each_position([&](std::int64_t row, std::int64_t matrix, std::int64_t) {
-      const std::int64_t first = source.region.start_of(row, matrix, 0);
-      const std::int64_t whole = row_bytes / kBlockBytes;
-      for (std::int64_t strip = 0; strip < whole; ++strip) {
-        target.memory->copy(target.region.start_of(row, strip, matrix), *source.memory,
-                            first + strip * kBlockBytes, kBlockBytes);
-      }
-      if (row_bytes % kBlockBytes == 0) return;
-      const std::int64_t last = target.region.start_of(row, whole, matrix);
-      target.memory->clear(last, kBlockBytes, 0);
-      target.memory->copy(last, *source.memory, first + whole * kBlockBytes,
-                          row_bytes % kBlockBytes);
-    });
-  });
+  call.compute(instruction, {source.read(), target.write()},
+               [=] { rows_to_fractals(target, source); });
 }
 
 void copy_blocks(const Place& to, const Place& from, const AscendC::DataCopyParams& params,
                  Site site) {
+  copy_whole_blocks(Call("DataCopy", site), to, from, params);
+}
+
+void copy_elements(const Place& to, const Place& from, std::int64_t count, Site site) {
   const Call call("DataCopy", site);
-  if (params.blockCount == 0 || params.blockLen == 0) return;
-  call.require_range("blockCount", params.blockCount, 0, kMaxBlocks);
-  const std::int64_t bytes = params.blockLen * kBlockBytes;
-  const bool to_l1 = call.core.is_cube;
-  const Operand source = call.operand(
-      "source", from, Space::gm, 1, blocks(params.blockCount, bytes, params.srcGap * kBlockBytes));
-  const Operand target =
-      call.operand("destination", to, to_l1 ? Space::l1 : Space::ub, kBlockBytes,
-                   blocks(params.blockCount, bytes, params.dstGap * kBlockBytes));
-  call.compute(call.read(to_l1 ? Path::gm_to_l1 : Path::gm_to_ub, source),
-               {source.read(), target.write()}, [=] { copy_runs(target, source); });
+  call.require_range("count", count, 0, UINT16_MAX * kBlockBytes / from.element_bytes);
+  copy_whole_blocks(
+      call, to, from,
+      {.blockLen = static_cast<std::uint16_t>(count * from.element_bytes / kBlockBytes)});
 }
 
 void copy_bias(const Place& to, const Place& from, DType dtype,
@@ -183,7 +220,7 @@ void load_fractals(const Place& to, const Place& from, const AscendC::LoadData2D
   if (params.mStep == 0 || params.kStep == 0) return;
   call.require_range("mStep", params.mStep, 0, kMaxStep);
   call.require_range("kStep", params.kStep, 0, kMaxStep);
-  call.require_range("srcStride", params.srcStride, 0, INT32_MAX);
+  call.require_range("srcStride", params.srcStride, 0, UINT16_MAX);
   // A fractal of 32-bit elements is half as wide as it is high, so they are transposed in pairs.
   const std::int64_t pair = from.element_bytes / 2;
   if (params.ifTranspose) call.require_multiple("kStep", params.kStep, pair);
@@ -204,14 +241,14 @@ void load_fractals(const Place& to, const Place& from, const AscendC::LoadData2D
   Instruction& instruction =
       call.work(Pipe::mte1, static_cast<double>(bytes) / Costs::kL0LoadRate, Costs::kL0LoadLatency,
                 is_b ? Path::l1_to_l0b : Path::l1_to_l0a, bytes);
-  call.compute(instruction, {source.read(), target.write()}, [=, turns = params.ifTranspose] {
-    if (!turns) return copy_runs(target, source);
-    pair == 1 ? transpose_fractals<2>(target, source) : transpose_fractals<4>(target, source);
-  });
+  call.compute(instruction, {source.read(), target.write()},
+               [=, turns = params.ifTranspose, size = from.element_bytes] {
+                 turns ? transpose_fractals(target, source, size) : copy_runs(target, source);
+               });
 }
 
 void copy_padded(const Place& to, const Place& from, const AscendC::DataCopyExtParams& params,
-                 Site site) {
+                 const Padding& padding, Site site) {
   constexpr std::int64_t kMaxBlockBytes = (1 << 21) - 1;
   const Call call("DataCopyPad", site);
   if (params.blockCount == 0 || params.blockLen == 0) return;
@@ -219,7 +256,7 @@ void copy_padded(const Place& to, const Place& from, const AscendC::DataCopyExtP
   call.require_range("blockCount", params.blockCount, 0, kMaxBlocks);
   call.require_range("blockLen", params.blockLen, 0, kMaxBlockBytes);
   call.require_multiple("blockLen", params.blockLen, from.element_bytes);
-  from.space == Space::gm ? copy_to_ub(call, to, from, params)
+  from.space == Space::gm ? copy_to_ub(call, to, from, params, padding)
                           : copy_from_ub(call, to, from, params);
 }
 

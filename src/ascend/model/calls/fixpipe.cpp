@@ -28,7 +28,7 @@ struct Drain {
         source.memory->load(strip + (part.first_row + row) * kSumRowBytes, DType::f32, values,
                             column, std::min(kCube, count - column));
       }
-      if (!controls.passes_infinities) values.saturate(dtype);
+      if (!controls.passes_infinities) saturate(values.numbers, dtype);
       store_result(*part.target.memory, rows.start_of(row, matrix, 0), dtype, values, count,
                    controls.atomic_add && part.target.buffer != nullptr);
     });
@@ -55,7 +55,9 @@ Instruction& to_gm(const Call& call, const Place& to, const Params& params, cons
                    rows_of(params, params.mSize, params.nSize, to.element_bytes));
   Instruction& instruction = call.write(Pipe::fixpipe, Path::l0c_to_gm, target,
                                         call.machine.costs.fixpipe_to_gm(target.rows()));
-  call.compute(instruction, {drain.source.read(), target.write()}, [=] { drain({target, 0, 0}); });
+  call.compute(instruction, {drain.source.read(), target.write(drain.controls.atomic_add)}, [=] {
+    drain({target, 0, 0});
+  });
   return instruction;
 }
 

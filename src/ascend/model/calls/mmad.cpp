@@ -87,12 +87,12 @@ struct Product {
                                                Space space) const {
     std::vector<Taint> taints(lines);
     taints.resize(padded(lines), taint_of(space));
-    Taint any = 0;
-    for (const Taint taint : values.taints) any |= taint;
+    const Taint any = combined(values.taints);
     for (std::int64_t first = 0; any != 0 && first < k; first += width()) {
       for (std::int64_t line = 0; line < lines; ++line) {
-        const Taint* row = &values.taints[first * padded(lines) + line * width()];
-        for (std::int64_t i = 0; i < std::min(width(), k - first); ++i) taints[line] |= row[i];
+        taints[line] |= combined(
+            std::span(values.taints)
+                .subspan(first * padded(lines) + line * width(), std::min(width(), k - first)));
       }
     }
     return taints;

@@ -86,23 +86,28 @@ void cross_core_wait(int mode, Pipe pipe, int id, Site site) {
 void read_scalar(const Place& from, void* value, Site site) {
   const Call call("GetValue", site);
   const Operand source = scalar_operand(call, from);
-  const Origin origin = call;
-  const auto read = [=] {
+  Taint taint = 0;
+  const auto read = [&] {
     const Region& region = source.region;
-    // The value may steer anything, so it is not followed any further.
-    if (const Taint taint = source.memory->taint(region.start, region.run))
-      origin.fault(kUnwritten, "reads a value that comes from unwritten ", describe(taint));
+    taint = source.memory->taint(region.start, region.run);
     std::memcpy(value, source.memory->bytes() + region.start, region.run);
   };
   call.compute(call.work(Pipe::scalar, Costs::kScalarAccess, 0), {source.read()}, read, true);
   if (source.memory) call.caller.catch_up();
+  if (taint == 0) return;
+  if (!call.machine.symptom)
+    call.machine.symptom =
+        call.error(kUnwritten, "reads a value that comes from unwritten ", describe(taint));
+  // The value may steer anything, so the kernel stops here, at a flag that no call can set.
+  call.caller.append(Kind::wait, Pipe::scalar, call).flag =
+      &call.caller.flag(Pipe::scalar, Pipe::scalar, 0);
+  call.caller.catch_up();
 }
 
 void write_scalar(const Place& to, const void* value, Site site) {
   const Call call("SetValue", site);
   const Operand target = scalar_operand(call, to);
-  if (target.buffer && target.buffer->role == BufferRole::input)
-    call.fault(kOverrun, "writes the input ", target.buffer->name);
+  call.require_writable(target);
   const auto write = [=, bytes = std::string(static_cast<const char*>(value), to.element_bytes)] {
     bytes.copy(target.memory->bytes() + target.region.start, bytes.size());
     target.memory->set_taint(target.region.start, target.region.run, 0);

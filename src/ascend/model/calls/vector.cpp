@@ -45,7 +45,7 @@ Values load(const Operand& operand, DType dtype) {
 
 void store(const Operand& operand, DType dtype, Values values, bool saturates) {
   const std::int64_t size = size_of(dtype);
-  if (saturates) values.saturate(dtype);
+  if (saturates) saturate(values.numbers, dtype);
   std::int64_t done = 0;
   operand.region.for_each_stretch([&](std::int64_t first, std::int64_t end) {
     operand.memory->store(first, dtype, values, done, (end - first) / size);
