@@ -12,6 +12,11 @@ add_executable(library_tests
   library/ascend_test.cpp
   library/invariance_test.cpp
   library/kernels_test.cpp
+  library/model_compute_test.cpp
+  library/model_device_test.cpp
+  library/model_faults_test.cpp
+  library/model_order_test.cpp
+  library/model_timing_test.cpp
   library/numerics_test.cpp
   library/operands_test.cpp
   library/planner_test.cpp
