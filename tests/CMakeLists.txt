@@ -8,8 +8,10 @@ add_executable(library_tests
   support/tensor.cpp
   library/ascend_kernels_test.cpp
   library/ascend_plans_test.cpp
+  library/ascend_profile_test.cpp
   library/ascend_properties_test.cpp
   library/ascend_test.cpp
+  library/ascend_tuning_test.cpp
   library/invariance_test.cpp
   library/kernels_test.cpp
   library/model_compute_test.cpp

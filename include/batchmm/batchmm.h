@@ -1,6 +1,6 @@
 /* batchmm's C API. Every function may be called from any number of threads at once. One that fails
- * writes no output, returns a status other than BATCHMM_OK and leaves the cause in
- * batchmm_last_error(). */
+ * returns a status other than BATCHMM_OK and leaves the cause in batchmm_last_error(). Unless a
+ * kernel faults, it writes no output. */
 #ifndef BATCHMM_H
 #define BATCHMM_H
 
@@ -17,7 +17,9 @@ typedef enum batchmm_status {
   BATCHMM_OK = 0,
   BATCHMM_INVALID_ARGUMENT = 1, /* The operands or options do not describe a product. */
   BATCHMM_UNSUPPORTED = 2,      /* A legal product that the target or strategy cannot do. */
-  BATCHMM_OUT_OF_MEMORY = 3
+  BATCHMM_OUT_OF_MEMORY = 3,
+  BATCHMM_KERNEL_FAULT =
+      4 /* The device model, or a card, caught an Ascend C kernel in a mistake. */
 } batchmm_status;
 
 enum { BATCHMM_F32 = 0, BATCHMM_F64 = 1, BATCHMM_BF16 = 2, BATCHMM_F16 = 3 };
@@ -31,21 +33,23 @@ typedef struct batchmm_tensor {
   int stored_transposed;  /* The last two axes are stored swapped; strides, if given, show it. */
 } batchmm_tensor;
 
-/* One named value of a plan or of a chip's description. */
+/* One named value of a plan, a profile, a tiling or a chip's description. */
 typedef struct batchmm_field {
   const char* name;
   const char* text; /* NULL for a number. */
   double number;    /* Integers are exact up to 2^53. */
 } batchmm_field;
 
-/* The inputs of the Ascend planner that no layout shows; all 0 by default. */
+/* The inputs of an Ascend target that no layout shows; all 0 by default. */
 typedef struct batchmm_ascend_options {
-  int hf32;        /* f32 inputs may be rounded to 10 fraction bits. */
-  int b_nz;        /* B is stored in FRACTAL_NZ. Other targets refuse this, and ignore the rest. */
-  int determinism; /* CANN's level; above 1, K is never split over cores. */
-  int legacy_api;  /* As CANN's attribute offset_x = 128. */
-  int shift;       /* Reserved platform: the fixed-point shift; 0 means 42. */
-  int l2_bypass;   /* Reserved platform: operands may bypass L2. */
+  int hf32;         /* f32 inputs may be rounded to 10 fraction bits. */
+  int b_nz;         /* B is stored in FRACTAL_NZ. Other targets refuse this, and ignore the rest. */
+  int determinism;  /* CANN's level; above 1, K is never split over cores. */
+  int legacy_api;   /* As CANN's attribute offset_x = 128. */
+  int shift;        /* Reserved platform: the fixed-point shift; 0 means 42. */
+  int l2_bypass;    /* Reserved platform: operands may bypass L2. */
+  int first_launch; /* Predict a kernel's first launch, not a later one. */
+  int on_card;      /* Run on a card, not on the device model. Other targets refuse this too. */
 } batchmm_ascend_options;
 
 /* Start from batchmm_default_options(). */
@@ -61,6 +65,8 @@ typedef struct batchmm_options {
   const batchmm_field* chip;    /* If not NULL, the target is the Ascend chip that this describes; a
                                    field with a NULL name ends it. */
   batchmm_ascend_options ascend;
+  const batchmm_field*
+      tiling; /* Ascend targets: NULL, or fields of the tiling to set, ended as `chip`. */
 } batchmm_options;
 
 BATCHMM_API batchmm_options batchmm_default_options(void);
@@ -77,7 +83,7 @@ BATCHMM_API batchmm_status batchmm_plan_create(const batchmm_tensor* a, const ba
                                                const batchmm_tensor* c,
                                                const batchmm_options* options, batchmm_plan** plan);
 /* Multiplies tensors that have the planned layouts. Pass NULL for an absent addend or bias.
- * Ascend targets only plan, and give BATCHMM_UNSUPPORTED. */
+ * An Ascend target runs its kernels on the device model. */
 BATCHMM_API batchmm_status batchmm_plan_run(const batchmm_plan* plan, const void* a, const void* b,
                                             void* c, const void* addend, const void* bias);
 /* Both texts live as long as the plan. They are NULL for a NULL plan. */
@@ -86,8 +92,19 @@ BATCHMM_API const char* batchmm_plan_explain(const batchmm_plan* plan);
 /* The plan as fields, without those that do not apply; one with a NULL name ends them. They live as
  * long as the plan. NULL for a NULL plan. */
 BATCHMM_API const batchmm_field* batchmm_plan_fields(const batchmm_plan* plan);
+/* Ascend targets: the times that the device model predicts, as fields and as text. Either pointer
+ * may be NULL. What they receive lives as long as the plan. */
+BATCHMM_API batchmm_status batchmm_plan_profile(const batchmm_plan* plan,
+                                                const batchmm_field** fields, const char** text);
+/* Ascend targets: a new plan that is predicted to be no slower. Its fields and its explanation end
+ * with those of the search. On failure *tuned is NULL. */
+BATCHMM_API batchmm_status batchmm_plan_tune(const batchmm_plan* plan, batchmm_plan** tuned);
 /* NULL is allowed. */
 BATCHMM_API void batchmm_plan_destroy(batchmm_plan* plan);
+
+/* The bytes of B in FRACTAL_NZ, and its conversion, for batchmm_ascend_options.b_nz. */
+BATCHMM_API batchmm_status batchmm_nz_bytes(const batchmm_tensor* b, int64_t* bytes);
+BATCHMM_API batchmm_status batchmm_to_nz(const batchmm_tensor* b, void* nz);
 
 /* One line on this thread's latest failure, valid until its next; "" if there was none. */
 BATCHMM_API const char* batchmm_last_error(void);

@@ -1,4 +1,5 @@
 // The C API, on top of the C++ one.
+#include <mutex>
 #include <new>
 #include <string>
 #include <vector>
@@ -7,12 +8,15 @@
 #include "batchmm/batchmm.hpp"
 #include "problem/fail.hpp"
 
-struct batchmm_plan {
-  explicit batchmm_plan(const batchmm::Plan& made)
-      : plan(made), explanation(made.explain()), record(made.record()) {
+namespace batchmm {
+
+// A report in the form that C reads.
+struct CReport {
+  CReport(std::string explained, Record made)
+      : text(std::move(explained)), record(std::move(made)) {
     for (const auto& [name, value] : record) {
-      if (const auto* text = std::get_if<std::string>(&value))
-        fields.push_back({name.c_str(), text->c_str(), 0});
+      if (const auto* words = std::get_if<std::string>(&value))
+        fields.push_back({name.c_str(), words->c_str(), 0});
       if (const auto* real = std::get_if<double>(&value))
         fields.push_back({name.c_str(), nullptr, *real});
       if (const auto* integer = std::get_if<std::int64_t>(&value)) {
@@ -22,10 +26,22 @@ struct batchmm_plan {
     fields.push_back({});
   }
 
-  batchmm::Plan plan;
-  std::string explanation;
-  batchmm::Record record;
+  std::string text;
+  Record record;
   std::vector<batchmm_field> fields;  ///< Points into `record`.
+};
+
+}  // namespace batchmm
+
+struct batchmm_plan {
+  batchmm_plan(const batchmm::Plan& made, std::string text, batchmm::Record record)
+      : plan(made), report(std::move(text), std::move(record)) {}
+
+  batchmm::Plan plan;
+  batchmm::CReport report;
+  // The profile is made by the first call that asks for it.
+  mutable std::mutex profile_mutex;
+  mutable std::optional<batchmm::CReport> profile;
 };
 
 namespace batchmm {
@@ -37,7 +53,8 @@ static_assert(BATCHMM_F32 == static_cast<int>(DType::f32) &&
               BATCHMM_F16 == static_cast<int>(DType::f16));
 static_assert(BATCHMM_INVALID_ARGUMENT == static_cast<int>(ErrorCode::invalid_argument) &&
               BATCHMM_UNSUPPORTED == static_cast<int>(ErrorCode::unsupported) &&
-              BATCHMM_OUT_OF_MEMORY == static_cast<int>(ErrorCode::out_of_memory));
+              BATCHMM_OUT_OF_MEMORY == static_cast<int>(ErrorCode::out_of_memory) &&
+              BATCHMM_KERNEL_FAULT == static_cast<int>(ErrorCode::kernel_fault));
 
 // A fixed buffer, so that reporting a lack of memory needs none. It holds any two shapes.
 thread_local char last_error[2048] = "";
@@ -77,6 +94,14 @@ View to_view(const batchmm_tensor* tensor, const char* operand) {
   return {const_cast<void*>(data), layout};
 }
 
+Record to_record(const batchmm_field* fields) {
+  Record record;
+  for (const batchmm_field* field = fields; field && field->name; ++field)
+    record.push_back(field->text ? Field{field->name, field->text}
+                                 : Field{field->name, field->number});
+  return record;
+}
+
 // Calls `function` with the arguments as the C++ API takes them.
 template <class Function>
 batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
@@ -85,6 +110,7 @@ batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
   return guarded([&] {
     Options options;
     Record chip;
+    Record tiling;
     if (given != nullptr) {
       options.alpha = given->alpha;
       options.beta = given->beta;
@@ -94,13 +120,14 @@ batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
       options.threads = given->threads;
       if (given->strategy) options.strategy = parse_strategy(given->strategy);
       if (given->target) options.target = given->target;
-      for (const batchmm_field* field = given->chip; field && field->name; ++field) {
-        chip.push_back(field->text ? Field{field->name, field->text}
-                                   : Field{field->name, field->number});
-      }
+      chip = to_record(given->chip);
       if (given->chip) options.chip = &chip;
-      const auto [hf32, b_nz, determinism, legacy_api, shift, l2_bypass] = given->ascend;
-      options.ascend = {hf32 != 0, b_nz != 0, determinism, legacy_api != 0, shift, l2_bypass != 0};
+      tiling = to_record(given->tiling);
+      options.tiling = &tiling;
+      const auto [hf32, b_nz, determinism, legacy_api, shift, l2_bypass, first_launch, on_card] =
+          given->ascend;
+      options.ascend = {hf32 != 0, b_nz != 0,      determinism,       legacy_api != 0,
+                        shift,     l2_bypass != 0, first_launch != 0, on_card != 0};
     }
     const View a_view = to_view(a, "A");
     const View b_view = to_view(b, "B");
@@ -131,7 +158,8 @@ batchmm_status batchmm_plan_create(const batchmm_tensor* a, const batchmm_tensor
   if (plan == nullptr) return guarded([] { fail("plan is null"); });
   *plan = nullptr;
   return with_arguments(a, b, c, options, [&](const auto&... arguments) {
-    *plan = new batchmm_plan(Plan(arguments...));
+    const Plan made(arguments...);
+    *plan = new batchmm_plan(made, made.explain(), made.record());
   });
 }
 
@@ -149,14 +177,51 @@ const char* batchmm_plan_strategy(const batchmm_plan* plan) {
 }
 
 const char* batchmm_plan_explain(const batchmm_plan* plan) {
-  return plan ? plan->explanation.c_str() : nullptr;
+  return plan ? plan->report.text.c_str() : nullptr;
 }
 
 const batchmm_field* batchmm_plan_fields(const batchmm_plan* plan) {
-  return plan ? plan->fields.data() : nullptr;
+  return plan ? plan->report.fields.data() : nullptr;
+}
+
+batchmm_status batchmm_plan_profile(const batchmm_plan* plan, const batchmm_field** fields,
+                                    const char** text) {
+  return guarded([&] {
+    if (plan == nullptr) fail("plan is null");
+    const std::scoped_lock lock(plan->profile_mutex);
+    if (!plan->profile) {
+      const Profile profile = plan->plan.profile();
+      plan->profile.emplace(profile.explain(), profile.record());
+    }
+    if (fields) *fields = plan->profile->fields.data();
+    if (text) *text = plan->profile->text.c_str();
+  });
+}
+
+batchmm_status batchmm_plan_tune(const batchmm_plan* plan, batchmm_plan** tuned) {
+  return guarded([&] {
+    if (tuned == nullptr) fail("tuned is null");
+    *tuned = nullptr;
+    if (plan == nullptr) fail("plan is null");
+    const Tuning tuning = plan->plan.tune();
+    Record record = tuning.best().record();
+    record.insert(record.end(), tuning.record().begin(), tuning.record().end());
+    *tuned = new batchmm_plan(tuning.best(), tuning.best().explain() + tuning.explain(), record);
+  });
 }
 
 void batchmm_plan_destroy(batchmm_plan* plan) { delete plan; }
+
+batchmm_status batchmm_nz_bytes(const batchmm_tensor* b, int64_t* bytes) {
+  return guarded([&] {
+    if (bytes == nullptr) fail("bytes is null");
+    *bytes = nz_bytes(to_view(b, "B"));
+  });
+}
+
+batchmm_status batchmm_to_nz(const batchmm_tensor* b, void* nz) {
+  return guarded([&] { to_nz(to_view(b, "B"), nz); });
+}
 
 const char* batchmm_last_error() { return last_error; }
 

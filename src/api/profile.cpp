@@ -23,7 +23,7 @@ Profile Plan::profile() const {
 Tuning Plan::tune() const {
   const Problem& problem = state_->problem;
   const ascend::Search search(problem, state_->for_ascend("can be tuned"));
-  const ascend::StockOptions stock(problem, search.given.plan);
+  const ascend::StockOptions stock(problem, search.given);
   return {Plan(std::make_shared<const State>(State{problem, search.best.plan})),
           report::explain(search, stock), report::record(search, stock)};
 }

@@ -23,6 +23,7 @@ batchmm_add_objects(batchmm_ascend
   rules/stream_k.cpp
   rules/table.cpp
   rules/to_mul.cpp
+  run/estimate.cpp
   run/execute.cpp
   run/nz.cpp
   run/on_model.cpp
@@ -30,9 +31,25 @@ batchmm_add_objects(batchmm_ascend
   run/sweep.cpp
   tune/advice.cpp
   tune/candidates.cpp
-  tune/estimate.cpp
-  tune/search.cpp
-  run/no_card.cpp)
+  tune/search.cpp)
+
+if(NPU_ARCH)
+  # A library of its own: CANN's compiler then links it and brings the runtime that it needs, and
+  # its kernels cannot be confused with the model's copies, which are hidden in batchmm.
+  add_library(batchmm_card SHARED run/card.asc)
+  target_include_directories(batchmm_card PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  # CANN's package adds this from CMAKE_ASC_ARCHITECTURES, in the versions that know that variable.
+  if(NOT CMAKE_ASC_FLAGS MATCHES "--npu-arch=")
+    target_compile_options(batchmm_card PRIVATE --npu-arch=${NPU_ARCH})
+  endif()
+  set_target_properties(batchmm_card PROPERTIES EXPORT_NAME card)
+  target_link_libraries(batchmm PRIVATE batchmm_card)
+  target_link_libraries(batchmm_objects INTERFACE batchmm_card)
+  set_property(TARGET batchmm APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  install(TARGETS batchmm_card EXPORT batchmm-targets)
+else()
+  target_sources(batchmm_ascend PRIVATE run/no_card.cpp)
+endif()
 
 batchmm_add_objects(batchmm_model
   model/core.cpp

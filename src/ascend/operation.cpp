@@ -66,7 +66,8 @@ Form form_of(const Problem& problem, Operand operand, const Axis& rows, const Ax
 
 }  // namespace
 
-Operation::Operation(const Problem& problem, const AscendOptions& options, const Chip& chip)
+Operation::Operation(const Problem& problem, const AscendOptions& options, const Chip& chip,
+                     bool folds_inner)
     : options(options),
       m(problem.m.extent),
       n(problem.n.extent),
@@ -97,11 +98,14 @@ Operation::Operation(const Problem& problem, const AscendOptions& options, const
     refuse("takes no bias on a chip without a bias table");
   take_batch_levels(problem);
 
-  if (b_batches == 1 && !trans_a) {
-    folded_batches = std::exchange(a_batches, 1);
+  if (folds_inner && trans_a) refuse("cannot fold the batches of a transposed A into M");
+  if (!trans_a && (b_batches == 1 || folds_inner)) {
+    folded_batches = foldable_batches();
+    for (int level = kBatchLevels - 1; level >= 0 && b_levels[level] == 1; --level)
+      a_levels[level] = 1;
     m *= folded_batches;
-    batches = 1;
-    a_levels = b_levels;
+    a_batches /= folded_batches;
+    batches /= folded_batches;
     check_extent("M, with the batch folded into it,", m, 1);
   }
   if (has_bias) check_bias_batch(problem);
@@ -118,6 +122,13 @@ Operation::Operation(const Problem& problem, const AscendOptions& options, const
 std::int64_t Operation::batches_inside(int level) const {
   std::int64_t count = 1;
   while (++level < kBatchLevels) count *= std::max(a_levels[level], b_levels[level]);
+  return count;
+}
+
+std::int64_t Operation::foldable_batches() const {
+  std::int64_t count = 1;
+  for (int level = kBatchLevels - 1; level >= 0 && b_levels[level] == 1 && !trans_a; --level)
+    count *= a_levels[level];
   return count;
 }
 

@@ -22,7 +22,10 @@ enum class Form {
 
 struct Operation {
   /// Throws Error, naming the rule, for a problem that the chip does not accept.
-  Operation(const Problem& problem, const AscendOptions& options, const Chip& chip);
+  /// CANN folds A's batches into M only if all of them share B. `folds_inner` also folds the inner
+  /// levels that do, as grouped-query attention has them.
+  Operation(const Problem& problem, const AscendOptions& options, const Chip& chip,
+            bool folds_inner = false);
 
   [[nodiscard]] bool paired() const { return a_levels == b_levels; }
   /// f32 without HF32, which the cube multiplies 16 times more slowly than f16.
@@ -49,6 +52,8 @@ struct Operation {
     const std::int64_t inner = batches_inside(level);
     return inner > 1 ? inner : std::max(a_levels[level], b_levels[level]);
   }
+  /// The batches on those inner levels that are not yet folded; 1 if A is transposed.
+  [[nodiscard]] std::int64_t foldable_batches() const;
   /// An interleaved A has its batches inside its rows, so they cannot be read as one matrix.
   [[nodiscard]] bool copies_a() const {
     return a_form == Form::strided || (a_is_view() && folded_batches > 1);

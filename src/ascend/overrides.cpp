@@ -37,6 +37,7 @@ struct Settable {
 };
 
 constexpr auto kSettable = std::to_array<Settable>({
+    {"fold_batch", &Overrides::fold_batch, 0, 1, 1, ~0U},
     {"base_m", &Overrides::base_m, kCube, kMaxBlock, kCube, kTiled | kGrouped},
     {"base_n", &Overrides::base_n, kCube, kMaxBlock, kCube, kTiled | kGrouped},
     {"base_k", &Overrides::base_k, kCube, kMaxBlock, kCube, kOnCube},

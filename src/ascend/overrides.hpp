@@ -21,7 +21,7 @@ struct Overrides {
   Setting l1_buffers, l0_buffers, l0c_buffers, ub_buffers;
   Setting batch_l1, batch_l0, batch_out, k_splits, tail_split_m, tail_split_n;
   Setting tile_order, window, core_m, core_n;
-  Setting cores, unit_flag, fixpipe, l2_bypass;
+  Setting cores, unit_flag, fixpipe, l2_bypass, fold_batch;
 };
 
 /// Throws Error, listing what can be set, if `strategy` has no use for one of the fields.

@@ -19,6 +19,7 @@ struct Plan {
   [[nodiscard]] bool uses_cube() const {
     return choice.strategy != Strategy::k_zero && choice.strategy != Strategy::to_mul;
   }
+  [[nodiscard]] bool is_canns() const { return !choice.forced && overrides.empty(); }
   [[nodiscard]] bool has_tiles() const { return tiling.m_l1.has_value(); }
   [[nodiscard]] bool is_merged() const { return tiling.key.batch_mode == BatchMode::merged; }
   /// The cores that work is dealt to: all that the chip has of the kind in use, unless that was

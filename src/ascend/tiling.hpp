@@ -14,6 +14,8 @@ namespace batchmm::ascend {
 using Setting = std::optional<std::int64_t>;
 
 struct Tiling {
+  bool operator==(const Tiling&) const = default;
+
   TilingKey key;
   std::int64_t cores = 0;  ///< Launched: vector cores for k_zero and to_mul, else cube cores.
   Setting base_m, base_n, base_k, used_cores;

@@ -33,6 +33,8 @@ struct TilingKey {
   Resident resident = Resident::none;
   Fixpipe fixpipe = Fixpipe::to_memory;
 
+  bool operator==(const TilingKey&) const = default;
+
   [[nodiscard]] std::int64_t encode() const;
   /// Throws Error, naming the field, for a number that is no key.
   static TilingKey decode(std::int64_t key);

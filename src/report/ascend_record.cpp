@@ -83,7 +83,8 @@ Record kernel_settings(const ascend::Plan& given) {
   const bool tiles = plan.has_tiles();
   const ascend::CubeParams p = cube ? cube_params(plan) : ascend::CubeParams{};
   const bool splits = p.tail_split_m * p.tail_split_n > 1;
-  return {{"cores", plan.tiling.cores},
+  return {{"m_eff", plan.operation.m},
+          {"cores", plan.tiling.cores},
           {"base_m", when(cube && !plan.is_merged(), p.a.block_lines)},
           {"base_n", when(cube && !plan.is_merged(), p.b.block_lines)},
           {"base_k", when(cube, p.base_k)},

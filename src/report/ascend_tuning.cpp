@@ -28,9 +28,8 @@ std::string cell(const Field& field) {
 Cells side_by_side(const ascend::Search& search) {
   const ascend::Plan& given = search.given.plan;
   const ascend::Plan& best = search.best.plan;
-  const bool is_stock = !given.choice.forced && given.overrides.empty();
-  Cells cells{{"", is_stock ? "CANN's plan" : "given plan", "best plan"},
-              {"predicted kernel(us)", fixed(search.given.us, 3), fixed(search.best.us, 3)},
+  Cells cells{{"", given.is_canns() ? "CANN's plan" : "given plan", "best plan"},
+              {"predicted kernel(us)", fixed(search.given.us(), 3), fixed(search.best.us(), 3)},
               {"strategy", std::string(name(given.choice.strategy)),
                std::string(name(best.choice.strategy))}};
   const Record before = kernel_settings(given);
@@ -56,13 +55,13 @@ std::string explain(const ascend::Search& search, const ascend::StockOptions& st
   const double floor_us = roofline_us(search.given.plan);
   std::string text = boxed(side_by_side(search));
   text += line("gain",
-               concat("a predicted ", fixed(search.given.us / search.best.us, 2), "x; ",
+               concat("a predicted ", fixed(search.given.us() / search.best.us(), 2), "x; ",
                       floor_us > 0 ? concat("the roofline, ", fixed(floor_us, 3), " us, leaves ",
-                                            fixed(search.given.us / floor_us, 2), "x")
+                                            fixed(search.given.us() / floor_us, 2), "x")
                                    : "the roofline sets no limit"));
   text += line("searched", concat(search.ranked, " plans in closed form, and ", search.simulated,
                                   " on the model"));
-  if (search.best.us < search.given.us) {
+  if (search.best.us() < search.given.us()) {
     std::string options = concat("--strategy ", name(best.choice.strategy));
     for (const Field& field : best.overrides.record())
       options += concat(" --set ", field.name, '=', cell(field));
@@ -85,16 +84,16 @@ Record record(const ascend::Search& search, const ascend::StockOptions& stock) {
       advice.append(advice.empty() ? "" : "; ").append(describe(each, stock.us));
   }
   Record fields{{"untuned_strategy", std::string(name(search.given.plan.choice.strategy))},
-                {"untuned_us", search.given.us},
-                {"tuned_us", search.best.us},
-                {"gain", search.given.us / search.best.us},
+                {"untuned_us", search.given.us()},
+                {"tuned_us", search.best.us()},
+                {"gain", search.given.us() / search.best.us()},
                 {"roofline_us", floor_us},
                 {"headroom", {}},
                 {"plans_ranked", std::int64_t{search.ranked}},
                 {"plans_simulated", std::int64_t{search.simulated}},
                 {"stock_advice", advice}};
   if (floor_us > 0)
-    std::ranges::find(fields, "headroom", &Field::name)->value = search.given.us / floor_us;
+    std::ranges::find(fields, "headroom", &Field::name)->value = search.given.us() / floor_us;
   return fields;
 }
 

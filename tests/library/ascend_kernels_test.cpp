@@ -137,14 +137,29 @@ TEST_P(EachStrategy, IsExactInEveryTypeAndTransposeOnBothChips) {
 
 TEST_P(EachStrategy, IsExactWithAnyTilingThatIsAccepted) {
   const std::vector<std::pair<std::string, std::vector<std::int64_t>>> choices{
-      {"base_m", {16, 48, 128, 256}}, {"base_n", {16, 80, 128, 256}}, {"base_k", {16, 48, 128}},
-      {"k_l1", {48, 128, 512}},       {"l1_buffers", {1, 2, 3, 6}},   {"l0_buffers", {1, 2, 4}},
-      {"l0c_buffers", {1, 2, 3}},     {"ub_buffers", {1, 2}},         {"batch_l1", {1, 2, 5, 12}},
-      {"batch_l0", {1, 2}},           {"batch_out", {1, 2, 4}},       {"k_splits", {1, 2, 7}},
-      {"tail_split_m", {2, 3}},       {"tail_split_n", {2, 5}},       {"tile_order", {0, 1}},
-      {"window", {1, 2, 3}},          {"core_m", {64, 512}},          {"core_n", {96, 512}},
-      {"cores", {1, 3, 16, 27}},      {"unit_flag", {0, 1}},          {"fixpipe", {0, 2, 2}},
-      {"l2_bypass", {0, 3}}};
+      {"base_m", {16, 48, 128, 256}},
+      {"base_n", {16, 80, 128, 256}},
+      {"base_k", {16, 48, 128}},
+      {"k_l1", {48, 128, 512}},
+      {"l1_buffers", {1, 2, 3, 6}},
+      {"l0_buffers", {1, 2, 4}},
+      {"l0c_buffers", {1, 2, 3}},
+      {"ub_buffers", {1, 2}},
+      {"batch_l1", {1, 2, 5, 12}},
+      {"batch_l0", {1, 2}},
+      {"batch_out", {1, 2, 4}},
+      {"k_splits", {1, 2, 7}},
+      {"tail_split_m", {2, 3}},
+      {"tail_split_n", {2, 5}},
+      {"tile_order", {0, 1}},
+      {"window", {1, 2, 3}},
+      {"core_m", {64, 512}},
+      {"core_n", {96, 512}},
+      {"cores", {1, 3, 16, 27}},
+      {"unit_flag", {0, 1}},
+      {"fixpipe", {0, 2, 2}},
+      {"l2_bypass", {0, 3}},
+      {"fold_batch", {1}}};
   int checked = 0;
   for (int attempt = 0; attempt < 100'000 && checked < 60; ++attempt) {
     Record tiling;

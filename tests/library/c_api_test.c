@@ -94,10 +94,47 @@ static void refuses_bad_input(void) {
   CHECK(out[0] == 0);
 }
 
-static double number_of(const batchmm_plan* plan, const char* name) {
-  const batchmm_field* field = batchmm_plan_fields(plan);
+static double field_of(const batchmm_field* field, const char* name) {
   while (field->name != NULL && strcmp(field->name, name) != 0) ++field;
   return field->name != NULL && field->text == NULL ? field->number : -1;
+}
+
+static double number_of(const batchmm_plan* plan, const char* name) {
+  return field_of(batchmm_plan_fields(plan), name);
+}
+
+static void runs_on_the_device_model(void) {
+  float out[8] = {0};
+  float nz[16 * 8];
+  int64_t bytes = 0;
+  const batchmm_tensor a = tensor(kA, 3);
+  batchmm_tensor b = tensor(kB, 2);
+  const batchmm_tensor c = tensor(out, 3);
+  CHECK(batchmm_nz_bytes(&b, &bytes) == BATCHMM_OK && bytes == sizeof nz);
+  CHECK(batchmm_to_nz(&b, nz) == BATCHMM_OK);
+  b.data = nz;
+  batchmm_options options = batchmm_default_options();
+  options.target = "950pr";
+  options.ascend.b_nz = 1;
+  CHECK(batchmm_matmul(&a, &b, &c, &options) == BATCHMM_OK && out[0] == 201 && out[7] == 8070);
+  batchmm_field tiling[] = {{"base_k", NULL, 20}, {NULL, NULL, 0}};
+  options.tiling = tiling;
+  CHECK_FAILS(batchmm_matmul(&a, &b, &c, &options), BATCHMM_INVALID_ARGUMENT, "base_k is 20");
+}
+
+static void profiles_and_tunes(const batchmm_plan* plan) {
+  const batchmm_field* fields = NULL;
+  const char* text = NULL;
+  batchmm_plan* tuned = NULL;
+  CHECK(batchmm_plan_profile(plan, &fields, &text) == BATCHMM_OK && strstr(text, "predicted"));
+  CHECK(batchmm_plan_tune(plan, &tuned) == BATCHMM_OK);
+  CHECK(field_of(fields, "kernel_us") > 0 &&
+        number_of(tuned, "untuned_us") == field_of(fields, "kernel_us"));
+  CHECK(batchmm_plan_profile(tuned, &fields, NULL) == BATCHMM_OK);
+  CHECK(number_of(tuned, "tuned_us") == field_of(fields, "kernel_us"));
+  batchmm_plan_destroy(tuned);
+  CHECK_FAILS(batchmm_plan_tune(NULL, &tuned), BATCHMM_INVALID_ARGUMENT, "plan is null");
+  CHECK(tuned == NULL);
 }
 
 static void plans_for_ascend(void) {
@@ -113,7 +150,9 @@ static void plans_for_ascend(void) {
   CHECK(batchmm_plan_create(&a, &b, &c, &options, &plan) == BATCHMM_OK);
   CHECK(number_of(plan, "tiling_key") == 4098 && number_of(plan, "k_splits") == 32 &&
         number_of(plan, "window") == -1);
-  CHECK_FAILS(batchmm_plan_run(plan, kA, kB, NULL, NULL, NULL), BATCHMM_UNSUPPORTED, "only plans");
+  CHECK_FAILS(batchmm_plan_run(plan, kA, kB, NULL, NULL, NULL), BATCHMM_INVALID_ARGUMENT,
+              "C has elements");
+  profiles_and_tunes(plan);
   batchmm_plan_destroy(plan);
 
   batchmm_field chip[] = {
@@ -140,6 +179,7 @@ int main(void) {
   runs_a_plan_many_times();
   refuses_bad_input();
   plans_for_ascend();
+  runs_on_the_device_model();
   sets_threads();
   return failures != 0;
 }

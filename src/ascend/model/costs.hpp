@@ -11,6 +11,8 @@ namespace batchmm::ascend::model {
 
 /// The unit in which L2 holds and moves data.
 inline constexpr std::int64_t kLineBytes = 128;
+/// Device memory comes in huge pages.
+inline constexpr std::int64_t kPageBytes = 2 << 20;
 /// The instructions that wait for one pipe. A full queue holds up all later ones.
 inline constexpr int kQueueDepth = 32;
 
@@ -56,17 +58,17 @@ struct Costs {
   static constexpr double kCrossCoreLatency = 100;
 
   // Fitted by tests/calibration/fit.cpp.
-  double launch = 1300;         ///< From the launch to a core's first instruction.
-  double kernel_set_up = 500;   ///< The scalar work before a kernel's first call.
-  double issue = 4;             ///< The scalar work for one call.
+  double launch = 3180;         ///< From the launch to a core's first instruction.
+  double kernel_set_up = 1560;  ///< The scalar work before a kernel's first call.
+  double issue = 6;             ///< The scalar work for one call.
   double l2_latency = 450;      ///< Of a read that hits.
   double memory_latency = 150;  ///< What a miss adds.
   double row = 0.24;            ///< Turning one row into fractals.
   double write_latency = 300;   ///< Until L2 has taken a write.
-  double fixpipe_rate = 90;     ///< To GM, in bytes a cycle.
-  double split_write = 3;       ///< For each line that an unaligned row of the fixpipe enters.
-  double first_launch = 5000;   ///< What a kernel's first launch adds.
-  double page_walk = 1500;      ///< On a first launch, a pipe's first touch of each buffer.
+  double fixpipe_rate = 70;     ///< To GM, in bytes a cycle.
+  double split_write = 2.6;     ///< For each line that an unaligned row of the fixpipe enters.
+  double first_launch = 2030;   ///< What a kernel's first launch adds.
+  double page_walk = 1000;      ///< On a first launch, a core's first touch of each page.
 
   /// A beat is 16 x 16 by 16 of K in 16-bit types, by 8 in HF32, and by 1 in strict fp32.
   static double mmad(std::int64_t m, std::int64_t n, std::int64_t k, std::int64_t element_bytes,

@@ -131,20 +131,27 @@ bool Pipes::begin_work(State& pipe, Instruction& instruction, double now) {
   ++pipe.count;
   if (instruction.effect) apply_effect(pipe, instruction);
 
-  const GlobalBuffer* buffer = instruction.transfer.buffer;
-  if (buffer == nullptr) {
+  if (instruction.transfer.buffer == nullptr) {
     end_work(pipe, instruction, begun.start + instruction.cycles);
     return true;
   }
   pipe.free_at = begun.start;
-  if (core.launch.machine.options.first_launch) {
-    pipe.touched.resize(core.launch.reads.size());
-    if (!pipe.touched[buffer->index]) pipe.free_at += costs_.page_walk;
-    pipe.touched[buffer->index] = true;
-  }
+  if (core.launch.machine.options.first_launch) pipe.free_at += walk_pages(instruction.transfer);
   pipe.transferring = true;
   core.launch.request_turn(*this, instruction.pipe, pipe.free_at);
   return false;
+}
+
+double Pipes::walk_pages(const Transfer& transfer) {
+  const std::int64_t first = transfer.buffer->address + transfer.region.start;
+  const std::int64_t end = transfer.buffer->address + transfer.region.end();
+  // Runs that lie more than a page apart touch one each.
+  const std::int64_t step =
+      std::max(kPageBytes, (end - first) / transfer.region.runs() - transfer.region.run);
+  double cycles = 0;
+  for (std::int64_t at = round_down(first, kPageBytes); at < end; at += step)
+    cycles += pages_.insert(at / kPageBytes).second ? costs_.page_walk : 0;
+  return cycles;
 }
 
 void Pipes::apply_effect(State& pipe, const Instruction& instruction) {

@@ -2,6 +2,8 @@
 // pipes' queues, and each pipe works through its own.
 #pragma once
 
+#include <unordered_set>
+
 #include "ascend/model/core.hpp"
 
 namespace batchmm::ascend::model {
@@ -48,8 +50,7 @@ class Pipes {
     double busy = 0;
     bool transferring = false;
     Begun begun;
-    std::vector<bool> touched;  // Each buffer of GM.
-    std::uint32_t count = 0;    // Of the work that it has begun.
+    std::uint32_t count = 0;  // Of the work that it has begun.
     Clock clock;
   };
 
@@ -65,6 +66,8 @@ class Pipes {
   bool wait(State& pipe, const Instruction& instruction, double now);
   bool wait_for_all(double now);
   bool begin_work(State& pipe, Instruction& instruction, double now);
+  /// The time to look up the pages of a transfer that this core has not touched before.
+  double walk_pages(const Transfer& transfer);
   void apply_effect(State& pipe, const Instruction& instruction);
   void end_work(State& pipe, const Instruction& instruction, double end);
   void retire(State& pipe);
@@ -76,6 +79,7 @@ class Pipes {
   const double start_;
   std::array<State, kPipeCount> states_;
   std::shared_ptr<const Clock> scalar_clock_;
+  std::unordered_set<std::int64_t> pages_;
   CoreReport report_;
 };
 

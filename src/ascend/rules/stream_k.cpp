@@ -23,7 +23,7 @@ std::int64_t count_tiles(const Operation& op, std::int64_t side) {
 
 Objection cannot_run(const Context& context) {
   const auto& [op, chip] = context;
-  if (auto objection = unmet(op, {Needs::k, Needs::paired, Needs::unbatched_bias, Needs::no_view}))
+  if (auto objection = unmet(op, {Needs::k, Needs::unbatched_bias, Needs::no_view}))
     return objection;
   if (op.options.determinism > 1)
     return because("determinism level {} is above 1", op.options.determinism);
@@ -40,6 +40,8 @@ Objection cannot_run(const Context& context) {
 
 Objection not_worthwhile(const Context& context) {
   const auto& [op, chip] = context;
+  // batchmm's kernel could, but CANN's cannot.
+  if (auto objection = unmet(op, {Needs::paired})) return objection;
   const std::int64_t least_k =
       op.elements(std::max(kLeastKBytes, kRegisterBytes * chip.cube_cores));
   const std::int64_t rounded_k = round_up(op.k, kKGranule);

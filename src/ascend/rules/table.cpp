@@ -34,7 +34,9 @@ std::span<const AscendRule* const> table_for(const Context& context) {
 
 Plan::Plan(const Problem& problem, const AscendOptions& options, Chip described,
            std::optional<Strategy> forced, const Overrides& overrides)
-    : chip(std::move(described)), operation(problem, options, chip), overrides(overrides) {
+    : chip(std::move(described)),
+      operation(problem, options, chip, overrides.fold_batch == 1),
+      overrides(overrides) {
   const Context context{operation, chip};
   tiling = walk(table_for(context), context, forced, choice);
   if (overrides.cores) {

@@ -1,7 +1,10 @@
 #include "ascend/run/on_model.hpp"
 
+#include <iomanip>
+
 #include "ascend/model/machine.hpp"
 #include "ascend/rules/retile.hpp"
+#include "ascend/run/estimate.hpp"
 #include "ascend/run/program.hpp"
 
 #define BATCHMM_LAUNCH(launcher, kind, kernel, ...) \
@@ -11,11 +14,23 @@
 namespace batchmm::ascend {
 namespace {
 
+// Some minutes of timing alone. A product of 49152 cubed is within it.
+constexpr double kMostEffort = 4e9;
+
+void require_affordable(const Plan& plan) {
+  const double effort = estimate(plan).effort;
+  if (effort <= kMostEffort) return;
+  throw Error(ErrorCode::unsupported,
+              concat("this plan is too much work for the device model: ", std::setprecision(2),
+                     effort / kMostEffort, " times its limit; try fewer batches or rows"));
+}
+
 // An input that C overlaps is read from a copy, since cores write C while others still read.
 Timeline run(const Problem& problem, const Plan& plan, const Addresses& data,
              const model::DeviceOptions& options, const model::Costs& costs) {
   model::Machine machine(plan.chip, options, costs);
-  const Program program = make_program(problem, runnable(plan));
+  const Plan fitted = runnable(plan);
+  const Program program = make_program(problem, fitted);
   const bool overlaps =
       options.moves_data && as_stored(problem, plan.operation).output_overlaps_input(data);
   std::vector<std::vector<char>> copies;
@@ -33,6 +48,7 @@ Timeline run(const Problem& problem, const Plan& plan, const Addresses& data,
     origins.push_back(machine.memory.map(buffer.name, role, host, bytes, buffer.element_bytes) -
                       buffer.begin);
   }
+  require_affordable(fitted);
 
   Timeline timeline;
   for (const Step& step : program.steps) {

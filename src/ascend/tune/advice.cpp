@@ -1,9 +1,9 @@
 #include "ascend/tune/advice.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ascend/run/on_model.hpp"
-#include "ascend/tune/search.hpp"
 
 namespace batchmm::ascend {
 namespace {
@@ -41,6 +41,14 @@ std::vector<std::pair<std::string, Product>> changes(const Product& now, const O
   if (op.copies_a() || op.b_form == Form::strided || op.c_form != Form::dense)
     change("store A, B and C dense");
   if (op.k == 0) return all;
+  if (const std::int64_t rows = op.foldable_batches(); rows > 1) {
+    Product& folded =
+        change(concat("reshape A so that the ", rows, " batches that share a B are one matrix"));
+    for (int axis = 3;
+         axis <= folded.a.size() && (axis > folded.b.size() || folded.b.from_end(axis) == 1);
+         ++axis)
+      folded.a.from_end(2) *= std::exchange(folded.a.from_end(axis), 1);
+  }
   if (op.strict())
     change("allow HF32, which rounds inputs to 10 fraction bits").options.hf32 = true;
   change(now.trans_b ? "store B untransposed" : "store B transposed").trans_b = !now.trans_b;
@@ -65,9 +73,10 @@ std::vector<std::pair<std::string, Product>> changes(const Product& now, const O
 
 }  // namespace
 
-StockOptions::StockOptions(const Problem& problem, const Plan& plan) {
+StockOptions::StockOptions(const Problem& problem, const TimedPlan& given) {
+  const Plan plan(problem, given.plan.operation.options, given.plan.chip, std::nullopt);
   const Operation& op = plan.operation;
-  const Timeline stock = simulate(problem, Plan(problem, op.options, plan.chip, std::nullopt));
+  const Timeline stock = given.plan.is_canns() ? given.timeline : simulate(problem, plan);
   us = kernel_us(stock);
   // No change touches the epilogue, and each of them takes the operands to be dense.
   const double epilogue_us = op.vector_epilogue ? stock.back().kernel_us : 0;
@@ -78,10 +87,10 @@ StockOptions::StockOptions(const Problem& problem, const Plan& plan) {
     try {
       const Problem changed = problem_of(product, problem, op);
       const Plan chosen(changed, product.options, plan.chip, std::nullopt);
-      advice.push_back(
-          simulator.affords(chosen)
-              ? Advice{text, chosen.choice.strategy, simulator.time(changed, chosen) + epilogue_us}
-              : Advice{text, std::nullopt, us});
+      advice.push_back(simulator.affords(chosen)
+                           ? Advice{text, chosen.choice.strategy,
+                                    simulator.time(changed, chosen).us() + epilogue_us}
+                           : Advice{text, std::nullopt, us});
     } catch (const Error&) {
       continue;  // The operator does not take the changed product.
     }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ascend/plan.hpp"
+#include "ascend/tune/search.hpp"
 
 namespace batchmm::ascend {
 
@@ -17,7 +17,7 @@ struct Advice {
 };
 
 struct StockOptions {
-  StockOptions(const Problem& problem, const Plan& plan);
+  StockOptions(const Problem& problem, const TimedPlan& given);
 
   double us = 0;               ///< Of CANN's own plan for the product as it is.
   std::vector<Advice> advice;  ///< The best first.

@@ -38,7 +38,7 @@ std::vector<Overrides> blocks(const Plan& plan) {
           plan.tiling.k_splits &&
           op.batches * ceil_div(op.m, m) * ceil_div(op.n, n) > plan.dealt_cores();
       if (m * n * kSumBytes > plan.chip.l0c_bytes || too_many_tiles) continue;
-      all.emplace_back().base_m = m;
+      all.emplace_back(plan.overrides).base_m = m;
       all.back().base_n = n;
     }
   }
@@ -57,7 +57,7 @@ std::vector<Overrides> groups(const Plan& plan) {
   std::vector<Overrides> all;
   for (const std::int64_t size : sizes) {
     for (const std::int64_t copies : {kDoubleBuffer, kQuadBuffer}) {
-      all.emplace_back().batch_l1 = size;
+      all.emplace_back(plan.overrides).batch_l1 = size;
       all.back().l1_buffers = copies;
       if (!plan.is_merged()) continue;
       // CANN's depth is limited by the number of groups, which has nothing to do with K.

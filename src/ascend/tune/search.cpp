@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "ascend/rules/retile.hpp"
-#include "ascend/run/on_model.hpp"
+#include "ascend/run/estimate.hpp"
 #include "ascend/tune/candidates.hpp"
-#include "ascend/tune/estimate.hpp"
 
 namespace batchmm::ascend {
 namespace {
@@ -40,27 +39,32 @@ class Searcher {
       : problem_(problem), search_(search), given_(search.given.plan) {}
 
   void run() {
-    search_.given.us = search_.best.us = simulator_.time(problem_, given_);
+    search_.best = search_.given = simulator_.time(problem_, given_);
     std::vector<Ranked> contenders;
-    for (int index = 0; index < kStrategyCount; ++index) {
-      if (!is_open(Strategy(index))) continue;
-      const std::vector<Ranked> best = best_tilings(Strategy(index));
-      contenders.insert(contenders.end(), best.begin(), best.end());
+    std::vector<Overrides> starts(given_.operation.foldable_batches() > 1 ? 2 : 1);
+    if (starts.size() > 1) starts.back().fold_batch = 1;
+    for (const Overrides& start : starts) {
+      for (int index = 0; index < kStrategyCount; ++index) {
+        if (!is_open(Strategy(index), start)) continue;
+        const std::vector<Ranked> best = best_tilings(Strategy(index), start);
+        contenders.insert(contenders.end(), best.begin(), best.end());
+      }
     }
     keep_best(contenders, contenders.size());
     for (const Ranked& contender : contenders) {
-      if (contender.us < kContenderMargin * search_.best.us) try_plan(contender.plan);
+      if (contender.us < kContenderMargin * search_.best.us()) try_plan(contender.plan);
     }
     for (int step = 0; step < kMostSteps && improve_best();) ++step;
+    drop_idle_settings();
     search_.simulated = simulator_.simulated;
   }
 
  private:
   // base and iter_batch share the kernels of asw_basic and iter_batch_basic, so they add nothing
   // where those can run.
-  [[nodiscard]] bool is_open(Strategy strategy) const {
+  [[nodiscard]] bool is_open(Strategy strategy, const Overrides& start) const {
     if (given_.choice.forced) return strategy == given_.choice.strategy;
-    if (strategy == Strategy::base) return !make(Strategy::asw_basic, {});
+    if (strategy == Strategy::base) return !make(Strategy::asw_basic, start);
     return strategy != Strategy::iter_batch;
   }
 
@@ -83,9 +87,9 @@ class Searcher {
     if (split && !overrides.tail_split_m && !overrides.tail_split_n) rank(strategy, *split, ranked);
   }
 
-  std::vector<Ranked> best_tilings(Strategy strategy) {
+  std::vector<Ranked> best_tilings(Strategy strategy, const Overrides& start) {
     std::vector<Ranked> ranked;
-    rank(strategy, {}, ranked);
+    rank(strategy, start, ranked);
     if (ranked.empty()) return {};
     const bool unaligned =
         given_.operation.n * given_.operation.output_element_bytes % kRowBytes != 0;
@@ -109,9 +113,9 @@ class Searcher {
 
   bool try_plan(const Plan& plan) {
     if (!simulator_.affords(plan)) return false;
-    const double us = simulator_.time(problem_, plan);
-    if (us * kLeastGain > search_.best.us) return false;
-    search_.best = {plan, us};
+    TimedPlan timed = simulator_.time(problem_, plan);
+    if (timed.us() * kLeastGain > search_.best.us()) return false;
+    search_.best = std::move(timed);
     return true;
   }
 
@@ -123,6 +127,19 @@ class Searcher {
         improved |= try_plan(*plan);
     }
     return improved;
+  }
+
+  // Those without which the tiling is the same.
+  void drop_idle_settings() {
+    Plan& best = search_.best.plan;
+    for (const Field& field : best.overrides.record()) {
+      Record others = best.overrides.record();
+      std::erase_if(others, [&](const Field& other) { return other.name == field.name; });
+      const std::optional<Plan> shorter = make(best.choice.strategy, Overrides(others));
+      if (best.choice.forced && shorter && shorter->tiling == best.tiling &&
+          shorter->operation.m == best.operation.m)
+        best = *shorter;
+    }
   }
 
   const Problem& problem_;
@@ -137,13 +154,13 @@ bool Simulator::affords(const Plan& plan) const {
   return estimate(runnable(plan)).effort <= effort_left_;
 }
 
-double Simulator::time(const Problem& problem, const Plan& plan) {
+TimedPlan Simulator::time(const Problem& problem, const Plan& plan) {
   effort_left_ -= estimate(runnable(plan)).effort;
   ++simulated;
-  return kernel_us(simulate(problem, plan));
+  return {plan, simulate(problem, plan)};
 }
 
-Search::Search(const Problem& problem, const Plan& start) : given{start, 0}, best{start, 0} {
+Search::Search(const Problem& problem, const Plan& start) : given{start, {}}, best{start, {}} {
   Searcher(problem, *this).run();
 }
 

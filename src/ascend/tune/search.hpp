@@ -1,13 +1,15 @@
 // Looks for a faster plan than CANN's: ranks many in closed form, and simulates the best few.
 #pragma once
 
-#include "ascend/plan.hpp"
+#include "ascend/run/on_model.hpp"
 
 namespace batchmm::ascend {
 
 struct TimedPlan {
+  [[nodiscard]] double us() const { return kernel_us(timeline); }
+
   Plan plan;
-  double us;
+  Timeline timeline;
 };
 
 /// Simulates plans until their effort is used up.
@@ -16,7 +18,7 @@ class Simulator {
   explicit Simulator(double effort) : effort_left_(effort) {}
 
   [[nodiscard]] bool affords(const Plan& plan) const;
-  double time(const Problem& problem, const Plan& plan);
+  TimedPlan time(const Problem& problem, const Plan& plan);
 
   int simulated = 0;
 

@@ -1,4 +1,4 @@
-#include "ascend/tune/estimate.hpp"
+#include "ascend/run/estimate.hpp"
 
 #include "ascend/kernel_params.hpp"
 #include "ascend/model/costs.hpp"
