@@ -108,9 +108,10 @@ __aicore__ inline void load_rows(const LocalTensor<T>& to, const GlobalTensor<T>
 template <class T>
 __aicore__ inline void store_rows(const GlobalTensor<T>& to, const LocalTensor<T>& from,
                                   const RowSet& set) {
-  for (std::int64_t row = 0; row < set.rows; row += kMaxTransferBlocks)
+  for (std::int64_t row = 0; row < set.rows; row += kMaxTransferBlocks) {
     AscendC::DataCopyPad(to[row * set.gm_stride], from[row * set.ub_stride],
                          row_copy<T>(set, row, false));
+  }
 }
 
 }  // namespace batchmm::ascend::kernels

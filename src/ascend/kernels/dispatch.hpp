@@ -8,7 +8,8 @@
 
 namespace batchmm::ascend::kernels {
 
-using Arguments = std::array<GM_ADDR, Step::kMaxBuffers>;
+/// Not GM_ADDR: this is host code, which knows no address spaces.
+using Arguments = std::array<std::uint8_t*, Step::kMaxBuffers>;
 
 template <class T, class Out, class Launcher>
 void launch_typed(Launcher& launcher, const Step& step, const Arguments& at) {
@@ -53,7 +54,7 @@ void launch_typed(Launcher& launcher, const Step& step, const Arguments& at) {
 
 /// `origins` has the device's address of each buffer's element with all indices zero.
 template <class Launcher>
-void launch(Launcher& launcher, const Step& step, const std::vector<GM_ADDR>& origins) {
+void launch(Launcher& launcher, const Step& step, const std::vector<std::uint8_t*>& origins) {
   Arguments at{};
   for (std::size_t i = 0; i < step.buffers.size(); ++i)
     at[i] = step.buffers[i] == Step::kNoBuffer ? nullptr : origins[step.buffers[i]];

@@ -62,11 +62,10 @@ __aicore__ inline void copy_elements(const Sweep& sweep, GM_ADDR source, GM_ADDR
 template <class T>
 __aicore__ inline void add_operand(Summer& summer, const Piece& piece, TermType kind,
                                    GM_ADDR address, SweepOperand operand, float factor) {
-  if (kind == TermType::f32) {
+  if (kind == TermType::f32)
     summer.add_scaled(piece.of<float>(address, operand), piece.stride(operand), factor);
-  } else if (kind == TermType::as_inputs) {
+  if (kind == TermType::as_inputs)
     summer.add_scaled(piece.of<T>(address, operand), piece.stride(operand), factor);
-  }
 }
 
 /// C = alpha * (the sum of some batches of the f32 product) + beta * addend + bias.

@@ -141,11 +141,12 @@ template <class T>
 __aicore__ inline void fetch_bias(const CubeParams& p, GM_ADDR address, const Stage& stage,
                                   std::int32_t slot) {
   if (p.bias_l1.stride_bytes == 0 && !stage.first_job) return;
-  // One row, whose fractals follow one another.
+  // One row, whose fractals follow one another. This copy is documented for B1 but not for C1,
+  // which is the same memory.
   AscendC::Nd2NzParams copy;
   copy.ndNum = copy.nValue = copy.dstNzC0Stride = copy.dstNzNStride = 1;
   copy.srcDValue = copy.dValue = static_cast<std::uint32_t>(stage.job.n.size());
-  AscendC::DataCopy(local<T>(TPosition::C1, p.bias_l1, slot),
+  AscendC::DataCopy(local<T>(TPosition::B1, p.bias_l1, slot),
                     global<T>(address)[stage.job.batches.begin * p.bias_stride + stage.job.n.begin],
                     copy);
 }

@@ -70,9 +70,10 @@ class Pipeline {
       if (stage.k.begin == stage.sum.begin) begin_sums();
       for (std::int64_t first = block.batches.begin; first < block.batches.end;
            first += p_.batch_l0) {
-        for (std::int64_t k = stage.k.begin; k < stage.k.end; k += p_.base_k)
+        for (std::int64_t k = stage.k.begin; k < stage.k.end; k += p_.base_k) {
           step(stage, block, block.batches.part(first, p_.batch_l0), stage.k.part(k, p_.base_k),
                slot);
+        }
       }
       if (stage.k.end == stage.sum.end) write_sums(stage, block);
     }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <string>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -33,6 +34,12 @@ struct Buffer {
 
   static constexpr int kScratch = -1;
 };
+
+/// What a launch can pass to a kernel by value.
+template <class... Params>
+inline constexpr bool kPlainData =
+    ((std::is_trivial_v<Params> && std::is_standard_layout_v<Params>)&&...);
+static_assert(kPlainData<CubeParams, OuterProductParams, ZeroParams, Sweep, EpilogueParams>);
 
 struct Step {
   static constexpr int kNoBuffer = -1;

@@ -76,9 +76,10 @@ class Summer {
   static constexpr std::int64_t kOutputs = kScaled + 1;
   static_assert(kOutputs + kDoubleBuffer == kSummerUnits);
 
+  // Not VECCALC, from which no copy to GM is documented.
   template <class T>
   [[nodiscard]] __aicore__ LocalTensor<T> units(std::int64_t first, std::int64_t length) const {
-    return local<T>(TPosition::VECCALC, {0, unit_, length * unit_}, first);
+    return local<T>(TPosition::VECOUT, {0, unit_, length * unit_}, first);
   }
   template <class T>
   [[nodiscard]] __aicore__ LocalTensor<T> input() const {
