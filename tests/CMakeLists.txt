@@ -30,10 +30,13 @@ target_link_libraries(library_tests PRIVATE batchmm_objects GTest::gmock GTest::
 # Tests run side by side, where threads that spin while they wait would starve one another.
 gtest_discover_tests(library_tests NO_PRETTY_VALUES PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
-add_executable(calibrate calibration/fit.cpp support/tensor.cpp)
-target_include_directories(calibrate PRIVATE .)
-target_compile_definitions(calibrate PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(calibrate PRIVATE batchmm_objects)
+# These two give the figures in docs/profiling.md.
+foreach(tool calibrate tune_sample)
+  add_executable(${tool} calibration/${tool}.cpp support/tensor.cpp)
+  target_include_directories(${tool} PRIVATE .)
+  target_compile_definitions(${tool} PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+  target_link_libraries(${tool} PRIVATE batchmm_objects)
+endforeach()
 
 add_executable(c_api_test library/c_api_test.c)
 target_compile_definitions(c_api_test PRIVATE EXPECTED_VERSION="${PROJECT_VERSION}")
@@ -42,6 +45,8 @@ add_test(NAME c_api COMMAND c_api_test)
 
 get_property(wide_objects GLOBAL PROPERTY batchmm_wide_objects)
 add_test(NAME build.kernel_symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/kernel_symbols.sh ${wide_objects})
+add_test(NAME build.device_code
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/device_code.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR})
 add_test(NAME build.installed
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 set_property(TEST build.installed PROPERTY ENVIRONMENT

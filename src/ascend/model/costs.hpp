@@ -57,7 +57,7 @@ struct Costs {
   static constexpr double kScalarAccess = 9;
   static constexpr double kCrossCoreLatency = 100;
 
-  // Fitted by tests/calibration/fit.cpp.
+  // Fitted by tests/calibration/calibrate.cpp.
   double launch = 3180;         ///< From the launch to a core's first instruction.
   double kernel_set_up = 1560;  ///< The scalar work before a kernel's first call.
   double issue = 6;             ///< The scalar work for one call.
