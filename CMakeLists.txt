@@ -1,4 +1,22 @@
 cmake_minimum_required(VERSION 3.22)
+
+set(NPU_ARCH "" CACHE STRING "dav-3510 to build the kernels for a card too, with CANN's compiler")
+if(NOT NPU_ARCH STREQUAL "")
+  if(NOT NPU_ARCH STREQUAL "dav-3510")
+    message(FATAL_ERROR "NPU_ARCH must be dav-3510 or empty, not '${NPU_ARCH}'")
+  endif()
+  # CANN asks for both of these before project().
+  set(CMAKE_ASC_ARCHITECTURES ${NPU_ARCH})
+  find_package(ASC QUIET)
+  if(NOT ASC_FOUND)
+    message(FATAL_ERROR "NPU_ARCH needs the CANN toolkit, whose CMake package ASC was not found. "
+      "Source CANN's set_env.sh first, or pass -DNPU_ARCH= to build with the device model alone.")
+  endif()
+  # The package hides these behind empty variables, which would leave all C++ unoptimised.
+  unset(CMAKE_CXX_FLAGS_DEBUG)
+  unset(CMAKE_CXX_FLAGS_RELEASE)
+endif()
+
 project(batchmm VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Batched matrix multiplication that always gives the same bits")
 
@@ -21,7 +39,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-add_compile_options(-Wall -Wextra)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
+if(NPU_ARCH)
+  enable_language(ASC)
+endif()
 
 include(GNUInstallDirs)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
