@@ -8,3 +8,6 @@ target_link_libraries(first_cpp PRIVATE batchmm::batchmm)
 
 add_executable(first_c first.c)
 target_link_libraries(first_c PRIVATE batchmm::batchmm)
+
+add_executable(own_kernel own_kernel.cpp)
+target_link_libraries(own_kernel PRIVATE batchmm::ascend_model)

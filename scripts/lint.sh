@@ -14,6 +14,6 @@ build/ruff/bin/ruff format --no-cache --check
 
 cmake --preset lint --log-level=WARNING
 # The examples are a project of their own, so they are not in the compilation database.
-clang-tidy-16 --quiet examples/first.cpp -- -std=c++20 -Iinclude
+clang-tidy-16 --quiet examples/*.cpp -- -std=c++20 -Iinclude -Iinclude/batchmm/ascend_model
 clang-tidy-16 --quiet examples/first.c -- -Iinclude
 git ls-files -z '*.c' '*.cpp' ':!examples' | xargs -0 -n 1 -P "$1" clang-tidy-16 --quiet -p build/lint

@@ -13,6 +13,7 @@ cmake --install "$2" --prefix "$work/prefix"
 cmake -S "$source_dir/examples" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build "$work/build"
 [[ $("$work/build/first_cpp") == "$expected" && $("$work/build/first_c") == "$expected" ]]
+[[ $("$work/build/own_kernel") == "y is right"*axpy*bottleneck* ]]
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name batchmm.pc)")
 export PKG_CONFIG_PATH
