@@ -65,7 +65,7 @@ Columns columns_of(const Record& record) {
             {"base_k", 6},     {"core_use", 8},    {"bound", -7}};
   }
   return {{"name", -16},  {"a", -15},     {"b", -15},    {"dtype", -5},   {"strategy", -20},
-          {"threads", 7}, {"time_us", 8}, {"gflops", 7}, {"gb_per_s", 8}, {"check", -6}};
+          {"threads", 7}, {"time_us", 8}, {"gflops", 9}, {"gb_per_s", 9}, {"check", -6}};
 }
 
 std::string cell(const Field& field) {

@@ -100,7 +100,7 @@ def test_tune_goes_on_with_the_best_plan(batchmm, command):
         (f"{PROFILE} --set base_m=1.5", "'1.5' is not a whole number"),
         (f"{PROFILE} --set base_m=99999999999999999999", "63 bits"),
         (f"{PROFILE} --set base_m=100", "a multiple of 16"),
-        (f"{PROFILE} --set colour=1", "these can: base_m"),
+        (f"{PROFILE} --set colour=1", "base_m base_n"),
         (f"{PROFILE} --set cores=1 --set cores=2", "set twice"),
         (f"{PROFILE} --strategy asw_basic --set k_splits=2", "has no k_splits"),
         (f"{PROFILE} --set base_m=256 --set base_n=256 --set l0c_buffers=2", "L0C"),
