@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-16 --dry-run --Werror
+git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.asc' | xargs -0 clang-format-16 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 
 [[ -x build/ruff/bin/pip ]] || /usr/bin/python3 -m venv build/ruff

@@ -40,23 +40,6 @@ void describe_storage(OperandParams& params, const Plan& plan, Operand operand) 
   params.group_stride = plan.has_tiles() || shared ? 0 : matrix;
 }
 
-// Strict fp32 is summed in pieces where CANN's kernels do so, which limits rounding error.
-std::int64_t sum_length(const Plan& plan) {
-  constexpr std::int64_t kShortPiece = 1024;
-  constexpr std::int64_t kLongPiece = 8192;
-  constexpr std::int64_t kLongestKInShortPieces = 1 << 28;
-  const Operation& op = plan.operation;
-  const Strategy strategy = plan.choice.strategy;
-  if (!op.strict() || op.options.b_nz) return op.k;
-  if (strategy == Strategy::stream_k) return kShortPiece;
-  if (plan.tiling.key.fixpipe != Fixpipe::to_memory) return op.k;
-  if (strategy == Strategy::asw_basic)
-    return op.k > kLongestKInShortPieces ? kLongPiece : kShortPiece;
-  if (strategy == Strategy::base && op.k > kLongPiece)
-    return round_down(op.k / ceil_div(op.k, kLongPiece), kCube);
-  return op.k;
-}
-
 void cut_into_tiles(CubeParams& p, const Plan& plan) {
   constexpr std::int64_t kAlignedPartialRow = 32;
   const Tiling& tiling = plan.tiling;
@@ -176,6 +159,22 @@ Route route_of(const Plan& plan) {
 }
 
 }  // namespace
+
+std::int64_t sum_length(const Plan& plan) {
+  constexpr std::int64_t kShortPiece = 1024;
+  constexpr std::int64_t kLongPiece = 8192;
+  constexpr std::int64_t kLongestKInShortPieces = 1 << 28;
+  const Operation& op = plan.operation;
+  const Strategy strategy = plan.choice.strategy;
+  if (!op.strict() || op.options.b_nz) return op.k;
+  if (strategy == Strategy::stream_k) return kShortPiece;
+  if (plan.tiling.key.fixpipe != Fixpipe::to_memory) return op.k;
+  if (strategy == Strategy::asw_basic)
+    return op.k > kLongestKInShortPieces ? kLongPiece : kShortPiece;
+  if (strategy == Strategy::base && op.k > kLongPiece)
+    return round_down(op.k / ceil_div(op.k, kLongPiece), kCube);
+  return op.k;
+}
 
 CubeParams cube_params(const Plan& plan) {
   const Operation& op = plan.operation;

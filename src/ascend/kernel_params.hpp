@@ -6,6 +6,10 @@
 
 namespace batchmm::ascend {
 
+/// As in CubeParams. Strict fp32 is summed in pieces where CANN's kernels do so, which limits
+/// rounding error.
+std::int64_t sum_length(const Plan& plan);
+
 /// For a plan that uses the cube. The addresses mean something only if buffer_use() shows a fit.
 CubeParams cube_params(const Plan& plan);
 OuterProductParams outer_product_params(const Plan& plan);

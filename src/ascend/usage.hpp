@@ -29,6 +29,7 @@ struct Roofline {
   double compute_us;  ///< The padded product, spread evenly over all cube cores.
   double memory_us;   ///< A, B and what L2 cannot keep of C, crossing the memory bus once.
 
+  [[nodiscard]] double us() const { return compute_bound() ? compute_us : memory_us; }
   [[nodiscard]] bool compute_bound() const { return compute_us > memory_us; }
 };
 

@@ -15,9 +15,10 @@ std::string fixed(double value, int digits) {
   return concat(std::fixed, std::setprecision(digits), value);
 }
 
-double roofline_us(const ascend::Plan& plan) {
-  const ascend::Roofline roofline(plan);
-  return std::max(roofline.compute_us, roofline.memory_us);
+// Folding the batch into M saves padding, so the best plan's roofline may be the lower.
+double roofline_us(const ascend::Search& search) {
+  return std::min(ascend::Roofline(search.given.plan).us(),
+                  ascend::Roofline(search.best.plan).us());
 }
 
 std::string cell(const Field& field) {
@@ -52,13 +53,15 @@ std::string describe(const ascend::Advice& advice, double stock_us) {
 
 std::string explain(const ascend::Search& search, const ascend::StockOptions& stock) {
   const ascend::Plan& best = search.best.plan;
-  const double floor_us = roofline_us(search.given.plan);
+  const double floor_us = roofline_us(search);
   std::string text = boxed(side_by_side(search));
   text += line("gain",
                concat("a predicted ", fixed(search.given.us() / search.best.us(), 2), "x; ",
                       floor_us > 0 ? concat("the roofline, ", fixed(floor_us, 3), " us, leaves ",
                                             fixed(search.given.us() / floor_us, 2), "x")
                                    : "the roofline sets no limit"));
+  text += line("", concat("it leaves out the start of each kernel, ",
+                          fixed(search.best.timeline.front().start_up_us, 3), " us"));
   text += line("searched", concat(search.ranked, " plans in closed form, and ", search.simulated,
                                   " on the model"));
   if (search.best.us() < search.given.us()) {
@@ -77,7 +80,7 @@ std::string explain(const ascend::Search& search, const ascend::StockOptions& st
 }
 
 Record record(const ascend::Search& search, const ascend::StockOptions& stock) {
-  const double floor_us = roofline_us(search.given.plan);
+  const double floor_us = roofline_us(search);
   std::string advice;
   for (const ascend::Advice& each : stock.advice) {
     if (stock.us / each.us >= kGainWorthListing)

@@ -42,6 +42,7 @@ AscendCase shapes_for(Strategy strategy, Random& random) {
                  ? paired(few, extent(16), 1, extent(3000))
                  : paired(extent(300), extent(40), 1, extent(one_in(random, 2) ? 16 : 300));
     case Strategy::stream_k:
+      if (one_in(random, 5)) return {.a = {extent(40), 2500}, .b = {few, 2500, extent(40)}};
       return paired(few, extent(one_in(random, 4) ? 300 : 40), extent(3000),
                     extent(one_in(random, 2) ? 300 : 40));
     case Strategy::merge_batch: return paired(extent(400), extent(20), extent(200), extent(30));

@@ -95,9 +95,7 @@ TEST(AscendProfile, NeverBeatsTheRoofline) {
           const Problem problem(a, b, c, options);
           const ascend::Plan plan(problem, options.ascend, *ascend::find_chip(options.target),
                                   std::nullopt);
-          const ascend::Roofline roofline(plan);
-          EXPECT_GT(ascend::kernel_us(simulate(problem, plan)),
-                    std::max(roofline.compute_us, roofline.memory_us))
+          EXPECT_GT(ascend::kernel_us(simulate(problem, plan)), ascend::Roofline(plan).us())
               << index;
           ++profiled;
         });

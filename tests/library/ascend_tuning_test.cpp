@@ -122,7 +122,7 @@ TEST(AscendTuning, CuresCannsPoorChoices) {
   check({.a = {1, 200, 2048}, .b = {3, 2048, 256}}, "--strategy ", 1.5);
   // Batches that share B read it again and again.
   check({.a = {2, 16, 1, 128}, .b = {2, 1, 128, 32768}}, "--set fold_batch=1", 2);
-  // A run of prime length has no group.
+  // Neither NZ nor a run of prime length gets groups.
   check({.a = {64, 127, 16, 16},
          .b = {64, 1, 16, 16},
          .trans_a = true,
@@ -147,6 +147,13 @@ TEST(AscendTuning, SplitsTheLastRoundAndKeepsWhatWasFixed) {
   EXPECT_EQ(number(best, "tail_split_m") * number(best, "tail_split_n"), 4);
   EXPECT_GT(number(tuning.record(), "gain"), 1.2);
   EXPECT_THAT(tuning.explain(), HasSubstr("given plan"));
+}
+
+TEST(AscendTuning, KeepsLongFp32SumsInPieces) {
+  // Unaligned rows would leave faster through the vector cores, which do not add pieces.
+  AscendCase problem{.a = {3, 1000, 2048}, .b = {3, 2048, 1001}, .dtype = DType::f32};
+  const Record best = problem.plan().tune().best().record();
+  EXPECT_EQ(text_of(best, "strategy") + ' ' + text_of(best, "fixpipe"), "asw_basic 0");
 }
 
 // Each figure is that of CANN's plan for the changed product.

@@ -23,19 +23,26 @@ class Feed {
     const LocalTensor<T> target =
         local<T>(L1, operand_.l1, slot)[offset(held, 0, stays() ? stage.k.begin : 0)];
     const GlobalTensor<T> matrix = source_[matrix_offset(stage.job.batches.begin)];
-    if (operand_.nz) return copy_fractals(target, matrix, rows, columns, height(held));
+    const std::int64_t count = matrices(stage.job.batches.size());
+    const std::int64_t held_stride = operand_.merged_lines > 0
+                                         ? offset(held, operand_.merged_lines, 0)
+                                         : offset(held, 0, padded(stage.k.size()));
+    if (operand_.nz) {
+      for (std::int64_t i = 0; i < count; ++i)
+        copy_fractals(target[i * held_stride], matrix[i * operand_.group_stride], rows, columns,
+                      height(held));
+      return;
+    }
 
     AscendC::Nd2NzParams copy;
-    copy.ndNum = static_cast<std::uint16_t>(matrices(stage.job.batches.size()));
+    copy.ndNum = static_cast<std::uint16_t>(count);
     copy.nValue = static_cast<std::uint16_t>(rows.size());
     copy.dValue = static_cast<std::uint32_t>(columns.size());
     copy.srcNdMatrixStride = operand_.group_stride;
     copy.srcDValue = operand_.row_stride;
     copy.dstNzC0Stride = static_cast<std::uint16_t>(height(held));
     copy.dstNzNStride = 1;
-    copy.dstNzMatrixStride = static_cast<std::uint32_t>(
-        operand_.merged_lines > 0 ? offset(held, operand_.merged_lines, 0)
-                                  : offset(held, 0, padded(stage.k.size())));
+    copy.dstNzMatrixStride = static_cast<std::uint32_t>(held_stride);
     AscendC::DataCopy(target, matrix[rows.begin * operand_.row_stride + columns.begin], copy);
   }
 

@@ -27,14 +27,14 @@ std::int64_t planned_group(const Context& context) {
 }
 
 Objection cannot_run(const Context& context) {
-  if (auto objection =
-          unmet(context.op, {Needs::k, Needs::paired, Needs::nd, Needs::unbatched_bias}))
+  if (auto objection = unmet(context.op, {Needs::k, Needs::paired, Needs::unbatched_bias}))
     return objection;
   if (context.op.a_is_view()) return because("A is an interleaved view");
   return cannot_group(context);
 }
 
 Objection not_worthwhile(const Context& context) {
+  if (auto objection = beyond_cann(context.op, Needs::nd)) return objection;
   return cut_and_uneven(context, must_cut(context), l1_batches(context, context.op.input_bytes()),
                         planned_group(context));
 }

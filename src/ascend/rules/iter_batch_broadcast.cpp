@@ -43,7 +43,7 @@ Objection cannot_run(const Context& context) {
   for (int level = 0; level < kBatchLevels; ++level)
     differing += op.a_levels[level] != op.b_levels[level] ? 1 : 0;
   if (differing != 1) return because("A and B differ on {} batch levels, not on 1", differing);
-  if (auto objection = unmet(op, {Needs::k, Needs::nd})) return objection;
+  if (auto objection = unmet(op, {Needs::k})) return objection;
   if (auto objection = cannot_group(context)) return objection;
   const Runs runs(context);
   if (runs.limit < 2) {
@@ -54,6 +54,7 @@ Objection cannot_run(const Context& context) {
 }
 
 Objection not_worthwhile(const Context& context) {
+  if (auto objection = beyond_cann(context.op, Needs::nd)) return objection;
   const Runs runs(context);
   if (runs.divisor < 2) {
     return because(

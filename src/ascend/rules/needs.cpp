@@ -32,4 +32,10 @@ Objection unmet(const Operation& op, std::initializer_list<Needs> needs) {
   return std::nullopt;
 }
 
+Objection beyond_cann(const Operation& op, Needs need) {
+  const Objection objection = unmet(op, need);
+  return objection ? Objection(objection->and_then(because(", which only batchmm's kernel takes")))
+                   : std::nullopt;
+}
+
 }  // namespace batchmm::ascend

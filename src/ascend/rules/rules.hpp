@@ -49,5 +49,7 @@ enum class Needs { k, paired, nd, no_f32_nz, no_bias, unbatched_bias, no_view };
 
 /// The first of `needs` that the operands do not meet.
 Objection unmet(const Operation& op, std::initializer_list<Needs> needs);
+/// The same for a need of CANN's kernel that batchmm's does not have, so that it can be forced.
+Objection beyond_cann(const Operation& op, Needs need);
 
 }  // namespace batchmm::ascend

@@ -40,8 +40,7 @@ Objection cannot_run(const Context& context) {
 
 Objection not_worthwhile(const Context& context) {
   const auto& [op, chip] = context;
-  // batchmm's kernel could, but CANN's cannot.
-  if (auto objection = unmet(op, {Needs::paired})) return objection;
+  if (auto objection = beyond_cann(op, Needs::paired)) return objection;
   const std::int64_t least_k =
       op.elements(std::max(kLeastKBytes, kRegisterBytes * chip.cube_cores));
   const std::int64_t rounded_k = round_up(op.k, kKGranule);

@@ -9,7 +9,7 @@ namespace batchmm::ascend {
 namespace {
 
 // About a second on one desktop core.
-constexpr double kAdviceEffort = 3.5e7;
+constexpr double kAdviceEffort = 3e7;
 
 // The operator's own product, on dense operands.
 struct Product {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ascend/kernel_params.hpp"
 #include "ascend/rules/retile.hpp"
 #include "ascend/run/estimate.hpp"
 #include "ascend/tune/candidates.hpp"
@@ -10,7 +11,7 @@ namespace batchmm::ascend {
 namespace {
 
 // About two seconds on one desktop core.
-constexpr double kSearchEffort = 7e7;
+constexpr double kSearchEffort = 6e7;
 // Of each strategy, so that an error of the closed form cannot hide one.
 constexpr std::size_t kRefinedPerStrategy = 12;
 constexpr std::size_t kSimulatedPerStrategy = 4;
@@ -68,10 +69,17 @@ class Searcher {
     return strategy != Strategy::iter_batch;
   }
 
+  // Where the given plan sums long fp32 products in pieces, so must any other.
+  [[nodiscard]] bool sums_as_accurately(const Plan& plan) const {
+    return !given_.uses_cube() || !plan.uses_cube() ||
+           2 * sum_length(given_) > given_.operation.k || sum_length(plan) <= sum_length(given_);
+  }
+
   [[nodiscard]] std::optional<Plan> make(Strategy strategy, Overrides overrides) const {
     overrides.take(given_.overrides);
     try {
-      return Plan(problem_, given_.operation.options, given_.chip, strategy, overrides);
+      Plan plan(problem_, given_.operation.options, given_.chip, strategy, overrides);
+      return sums_as_accurately(plan) ? std::optional(std::move(plan)) : std::nullopt;
     } catch (const Error&) {
       return std::nullopt;
     }
