@@ -55,9 +55,55 @@ TEST(ModelPipes, AMissingFlagOnACubeCore) {
 TEST(ModelPipes, AMissingFlagOnAVectorCore) {
   for (const Gap& gap : {Gap{"mte2 to vec", "load x", "add"},
                          {"vec to mte2", "add", "load x"},
-                         {"vec to mte3", "add", "store"},
+                         {"vec to mte3", "double", "store"},
                          {"mte3 to vec", "store", "add"}})
     expect_flag_missed(VectorSum(), gap);
+}
+
+// Two buffers, so that a pipe that lacks its wait gets many rounds ahead of the others.
+struct LongLoop : VectorSum {
+  std::string run() {
+    return launch(KernelKind::vector, 1, [&] {
+      for (int round = 0; round < 100; ++round) {
+        const int side = round % 2;
+        const LocalTensor<float> ub = ub_x[32 * side];
+        if (round >= 2 && step("mte3 to mte2")) WaitFlag<HardEvent::MTE3_MTE2>(side);
+        if (step("load")) load(ub, gm_x, 8);
+        order<HardEvent::MTE2_V>("mte2 to vec", side);
+        if (step("square")) Mul(ub, ub, ub, 8);
+        order<HardEvent::V_MTE3>("vec to mte3", side);
+        if (step("store")) store(results[8 * round], ub, 8);
+        if (round < 98 && step("mte3 to mte2")) SetFlag<HardEvent::MTE3_MTE2>(side);
+      }
+    });
+  }
+
+  GlobalTensor<float> results = global<float>(device.scratch<float>("results", 800));
+};
+
+TEST(ModelPipes, TheFlagThatIsMissingIsNamedHoweverFarAPipeRunsAhead) {
+  ASSERT_EQ(LongLoop().run(), kNoError);
+  for (const Gap& gap : {Gap{"mte2 to vec", "load", "square"},
+                         {"vec to mte3", "square", "store"},
+                         {"mte3 to mte2", "store", "load"}})
+    expect_flag_missed(LongLoop(), gap);
+}
+
+TEST(ModelPipes, AWaitMayStandBeforeItsSet) {
+  VectorSum s;
+  const auto kernel = [&] {
+    WaitFlag<HardEvent::MTE2_V>(0);
+    if (s.step("add")) Add(s.ub_z, s.ub_x, s.ub_x, 8);
+    load(s.ub_x, s.gm_y, 8);
+    SetFlag<HardEvent::MTE2_V>(0);
+    s.order<HardEvent::V_MTE3>("vec to mte3");
+    if (s.step("store")) store(s.gm_z, s.ub_z, 8);
+  };
+  ASSERT_EQ(s.launch(KernelKind::vector, 1, kernel), kNoError);
+  EXPECT_EQ(s.z[1], 202);
+  s.omitted = "vec to mte3";
+  expect_race(s, s.launch(KernelKind::vector, 1, kernel), {"", "add", "store"},
+              "flag from vec to mte3");
 }
 
 // Copies x to z through UB, with its first element doubled by the scalar unit if `edits`.

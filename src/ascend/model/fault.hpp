@@ -59,12 +59,7 @@ struct Origin {
 
 /// A pipe that fails to wait for another may be simulated before it. It then seems to use unwritten
 /// memory, or to lack a barrier of its own. So the first such fault is kept here while the launch
-/// goes on, and is reported only if no Race turns up.
+/// goes on, and is reported only if no race turns up.
 using Symptom = std::optional<Error>;
-
-/// A missing flag between two pipes.
-struct Race : Error {
-  explicit Race(const Error& error) : Error(error) {}
-};
 
 }  // namespace batchmm::ascend::model

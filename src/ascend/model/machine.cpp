@@ -44,15 +44,20 @@ LaunchReport Machine::launch(std::string name, KernelKind kind, int blocks,
   memory.start_launch();
   races.start_launch();
   symptom.reset();
+  // These may be the cause of whatever fault came later.
+  const auto require_order = [&] {
+    races.require_no_race();
+    if (symptom) throw Error(*symptom);
+  };
+  Launch launch(*this, kind, blocks, kernel);
   LaunchReport report;
   try {
-    report = Launch(*this, kind, blocks, kernel).run();
-  } catch (const Race&) {
-    throw;
+    report = launch.run();
   } catch (const Error&) {
-    if (!symptom) throw;
+    require_order();
+    throw;
   }
-  if (symptom) throw Error(*symptom);
+  require_order();
   report.name = std::move(name);
   return report;
 }

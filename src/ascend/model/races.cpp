@@ -8,6 +8,9 @@
 namespace batchmm::ascend::model {
 namespace {
 
+// Of a core's instructions, before its first race and after it: more than its queues hold.
+constexpr std::size_t kReplayed = 256;
+
 void raise(Clock::Counts& counts, const Clock::Counts& other) {
   for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], other[i]);
 }
@@ -108,8 +111,9 @@ class RaceChecker::Check {
     if (index == index_ || (same_pipe && (self_ordering_ || use == Use::read))) return;
     if (group == self().agent.group && clock_.near[slot] >= earlier.count) return;
     if (clock_.afar && (*clock_.afar)[group][slot] >= earlier.count) return;
-    if (!same_pipe) throw Race(error({&earlier, use}, byte));
-    if (!checker_.symptom_) checker_.symptom_ = error({&earlier, use}, byte);
+    if (earlier.clock && earlier.clock->near[self().agent.slot] >= self().count) return;
+    std::optional<Error>& noted = same_pipe ? checker_.symptom_ : checker_.race_;
+    if (!noted) noted = error({&earlier, use}, byte);
   }
 
   // Blames the one that was meant to come second, whichever was simulated first.
@@ -152,11 +156,42 @@ void RaceChecker::start_launch() {
   entries_.clear();
   sharers_.assign(1, {});
   accesses_ = 0;
+  race_.reset();
+  recent_.clear();
 }
 
 void RaceChecker::check(const Origin& origin, Agent agent, std::uint32_t count, const Clock& clock,
                         bool self_ordering, std::span<const Access> accesses) {
-  entries_.push_back({origin, agent, count});
+  const std::size_t core = agent.group * kCoresPerGroup + agent.slot / kPipeCount;
+  recent_.resize(std::max(recent_.size(), core + 1));
+  std::deque<Replay>& recent = recent_[core];
+  if (race_ && (core != racing_core_ || recent.size() == 2 * kReplayed)) return;
+  recent.push_back(
+      {{origin, agent, count}, clock, self_ordering, {accesses.begin(), accesses.end()}});
+  if (race_) return;
+  if (recent.size() > kReplayed) recent.pop_front();
+  racing_core_ = core;
+  examine(recent.back().entry, clock, self_ordering, accesses);
+}
+
+// A pipe that lacks a wait runs ahead, and may first collide with some third pipe, rounds later. In
+// the order of the program, the first race is the one at the missing flag.
+void RaceChecker::require_no_race() {
+  if (!race_) return;
+  const Error first_seen = *race_;
+  std::deque<Replay> replays = std::move(recent_[racing_core_]);
+  std::ranges::sort(replays, {}, [](const Replay& replay) { return replay.entry.origin.order; });
+  start_launch();
+  for (Replay& replay : replays) {
+    replay.entry.clock = &replay.clock;
+    examine(replay.entry, replay.clock, replay.self_ordering, replay.accesses);
+  }
+  throw race_.value_or(first_seen);
+}
+
+void RaceChecker::examine(const Entry& entry, const Clock& clock, bool self_ordering,
+                          std::span<const Access> accesses) {
+  entries_.push_back(entry);
   for (const Access& access : accesses) {
     if (access.memory->role == BufferRole::input || access.region.run == 0) continue;
     Check check(*this, clock, self_ordering, access);

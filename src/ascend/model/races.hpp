@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -53,16 +54,26 @@ class RaceChecker {
   /// Whatever earlier launches did is complete.
   void start_launch();
 
-  /// Faults unless `clock` shows every conflicting access to be complete. `count` numbers the
+  /// Notes a race unless `clock` shows every conflicting access to be complete. `count` numbers the
   /// instruction on its pipe. A `self_ordering` one may follow its own pipe without a barrier.
   void check(const Origin& origin, Agent agent, std::uint32_t count, const Clock& clock,
              bool self_ordering, std::span<const Access> accesses);
+  /// Faults if there was one. For the end of a launch, while its cores' buffers still exist.
+  void require_no_race();
 
  private:
   struct Entry {
     Origin origin;
     Agent agent;
     std::uint32_t count;
+    const Clock* clock = nullptr;  // Only in a replay.
+  };
+  // All that it takes to check an instruction again.
+  struct Replay {
+    Entry entry;
+    Clock clock;
+    bool self_ordering;
+    std::vector<Access> accesses;
   };
   // One in a list of the reads and adds since a grain's last write, the newest first. Grains with
   // the same past share one list. The list at index 0 is empty.
@@ -76,7 +87,13 @@ class RaceChecker {
   };
   class Check;
 
+  void examine(const Entry& entry, const Clock& clock, bool self_ordering,
+               std::span<const Access> accesses);
+
   Symptom& symptom_;
+  std::optional<Error> race_;
+  std::size_t racing_core_ = 0;
+  std::vector<std::deque<Replay>> recent_;  // Of each core.
   std::vector<Entry> entries_;
   std::vector<Sharer> sharers_;
   std::uint32_t accesses_ = 0;
