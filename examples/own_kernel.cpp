@@ -52,8 +52,8 @@ int main() try {
   }
 
   Device device("950pr");
-  const DeviceAddress gm_x = device.input("x", x);
-  const DeviceAddress gm_y = device.in_out("y", y);
+  DeviceAddress gm_x = device.input("x", x);
+  DeviceAddress gm_y = device.in_out("y", y);
   device.launch("axpy", KernelKind::vector, 64, [&] { axpy(3, gm_x, gm_y, kTiles); });
 
   std::cout << (y == expected ? "y is right\n" : "y is wrong\n") << device.explain();

@@ -38,12 +38,12 @@ Device::Device(Device&&) noexcept = default;
 Device& Device::operator=(Device&&) noexcept = default;
 Device::~Device() = default;
 
-DeviceAddress Device::map(std::string name, BufferRole role, const void* host,
+DeviceAddress Device::map(std::string_view name, BufferRole role, const void* host,
                           std::int64_t elements, int element_bytes) {
   require_host("map buffer", name);
   if (elements < 0 || element_bytes < 1 || elements > INT64_MAX / element_bytes)
     fail("buffer ", name, " cannot have ", elements, " elements of ", element_bytes, " bytes");
-  return state_->machine.memory.map(std::move(name), role, host, elements * element_bytes,
+  return state_->machine.memory.map(std::string(name), role, host, elements * element_bytes,
                                     element_bytes);
 }
 

@@ -251,9 +251,10 @@ TEST(ModelArithmetic, FixpipeAndCastSaturateUnlessBit48IsSet) {
 }
 
 TEST(ModelArithmetic, FixpipeAndCastRoundToNearestEven) {
-  for (const auto to_f16 : {through_cube<half>, through_cast<half>})
+  for (const auto to_f16 : {through_cube<half>, through_cast<half>}) {
     EXPECT_THAT(to_f16({2049, 2051, 2049.5, 0x3p-25F}, InitSocState),
                 ElementsAre(2048, 2052, 2050, 0x1p-23F));
+  }
   for (const auto to_bf16 : {through_cube<bfloat16_t>, through_cast<bfloat16_t>})
     EXPECT_THAT(to_bf16({257, 259, -257.5}, InitSocState), ElementsAre(256, 260, -258));
 }

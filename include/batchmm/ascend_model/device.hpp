@@ -52,24 +52,22 @@ class BATCHMM_API Device {
   ~Device();
 
   /// Kernels use the host's memory in place, so it must outlive their launches.
-  DeviceAddress input(std::string name, HostRange auto&& host) {
-    return map(std::move(name), BufferRole::input, std::ranges::data(host), std::ranges::size(host),
+  DeviceAddress input(std::string_view name, HostRange auto&& host) {
+    return map(name, BufferRole::input, std::ranges::data(host), std::ranges::size(host),
                sizeof(*std::ranges::data(host)));
   }
-  DeviceAddress output(std::string name, HostRange auto&& host) {
-    return map_writable(std::move(name), BufferRole::output, std::ranges::data(host),
-                        std::ranges::size(host));
+  DeviceAddress output(std::string_view name, HostRange auto&& host) {
+    return map_writable(name, BufferRole::output, std::ranges::data(host), std::ranges::size(host));
   }
-  DeviceAddress in_out(std::string name, HostRange auto&& host) {
-    return map_writable(std::move(name), BufferRole::in_out, std::ranges::data(host),
-                        std::ranges::size(host));
+  DeviceAddress in_out(std::string_view name, HostRange auto&& host) {
+    return map_writable(name, BufferRole::in_out, std::ranges::data(host), std::ranges::size(host));
   }
   template <class T>
-  DeviceAddress scratch(std::string name, std::int64_t elements) {
-    return map(std::move(name), BufferRole::scratch, nullptr, elements, sizeof(T));
+  DeviceAddress scratch(std::string_view name, std::int64_t elements) {
+    return map(name, BufferRole::scratch, nullptr, elements, sizeof(T));
   }
   /// The general form. With a null `host`, the device supplies the memory, if it needs any.
-  DeviceAddress map(std::string name, BufferRole role, const void* host, std::int64_t elements,
+  DeviceAddress map(std::string_view name, BufferRole role, const void* host, std::int64_t elements,
                     int element_bytes);
 
   /// Runs `kernel` on each core of `blocks` blocks, in place of kernel<<<blocks>>>(). Throws Error,
@@ -85,9 +83,10 @@ class BATCHMM_API Device {
 
  private:
   template <class T>
-  DeviceAddress map_writable(std::string name, BufferRole role, T* host, std::int64_t elements) {
+  DeviceAddress map_writable(std::string_view name, BufferRole role, T* host,
+                             std::int64_t elements) {
     static_assert(!std::is_const_v<T>, "kernels write this buffer");
-    return map(std::move(name), role, host, elements, sizeof(T));
+    return map(name, role, host, elements, sizeof(T));
   }
 
   struct State;

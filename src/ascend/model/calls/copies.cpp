@@ -124,9 +124,10 @@ void copy_whole_blocks(const Call& call, const Place& to, const Place& from,
   if (params.blockCount == 0 || params.blockLen == 0) return;
   call.require_range("blockCount", params.blockCount, 0, kMaxBlocks);
   const std::uint32_t bytes = params.blockLen * kBlockBytes;
-  if (to.space == Space::gm)
+  if (to.space == Space::gm) {
     return copy_from_ub(call, to, from,
                         {params.blockCount, bytes, params.srcGap, params.dstGap * kBlockBytes});
+  }
   const bool to_l1 = call.core.is_cube;
   const Operand source = call.operand(
       "source", from, Space::gm, 1, blocks(params.blockCount, bytes, params.srcGap * kBlockBytes));

@@ -95,9 +95,10 @@ void read_scalar(const Place& from, void* value, Site site) {
   call.compute(call.work(Pipe::scalar, Costs::kScalarAccess, 0), {source.read()}, read, true);
   if (source.memory) call.caller.catch_up();
   if (taint == 0) return;
-  if (!call.machine.symptom)
+  if (!call.machine.symptom) {
     call.machine.symptom =
         call.error(kUnwritten, "reads a value that comes from unwritten ", describe(taint));
+  }
   // The value may steer anything, so the kernel stops here, at a flag that no call can set.
   call.caller.append(Kind::wait, Pipe::scalar, call).flag =
       &call.caller.flag(Pipe::scalar, Pipe::scalar, 0);

@@ -114,9 +114,10 @@ void multiply_repeatedly(const Place& to, const Place& x, const Place& y, DType 
                {first[0].read(), first[1].read(), second[0].read(), second[1].read(),
                 target[0].write(), target[1].write()},
                [=, saturates = call.saturates(dtype)] {
-                 for (const int part : {0, 1})
+                 for (const int part : {0, 1}) {
                    combine_into(Arithmetic::multiply, target[part], first[part], second[part],
                                 dtype, saturates);
+                 }
                });
 }
 
@@ -137,9 +138,10 @@ void cast(const Place& to, DType to_dtype, const Place& from, DType from_dtype,
           AscendC::RoundMode mode, std::int64_t count, Site site) {
   const VectorCall call("Cast", site);
   const bool narrows = from_dtype == DType::f32;
-  if (mode == AscendC::RoundMode::CAST_NONE ? to_dtype == DType::bf16 : !narrows)
+  if (mode == AscendC::RoundMode::CAST_NONE ? to_dtype == DType::bf16 : !narrows) {
     call.fault(kOutOfRange, "cannot use this round mode from ", name(from_dtype), " to ",
                name(to_dtype));
+  }
   const Operand target = call.elements("destination", to, count);
   const Operand source = call.elements("source", from, count);
   call.compute(call.bytes(count * kSumBytes), {source.read(), target.write()},
@@ -163,9 +165,10 @@ void broadcast_to_blocks(const Place& to, const Place& from, int repeats,
   call.compute(call.registers(repeats), {source.read(), target.write()}, [=] {
     target.region.for_each_position([&](std::int64_t block, std::int64_t repeat, std::int64_t) {
       const std::int64_t element = source.region.start + (repeat * kBlocksPerRepeat + block) * size;
-      for (std::int64_t at = 0; at < kBlockBytes; at += size)
+      for (std::int64_t at = 0; at < kBlockBytes; at += size) {
         target.memory->copy(target.region.start_of(block, repeat, 0) + at, *source.memory, element,
                             size);
+      }
     });
   });
 }
