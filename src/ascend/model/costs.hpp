@@ -58,17 +58,17 @@ struct Costs {
   static constexpr double kCrossCoreLatency = 100;
 
   // Fitted by tests/calibration/calibrate.cpp.
-  double launch = 3180;         ///< From the launch to a core's first instruction.
+  double launch = 2650;         ///< From the launch to a core's first instruction.
   double kernel_set_up = 1560;  ///< The scalar work before a kernel's first call.
   double issue = 6;             ///< The scalar work for one call.
   double l2_latency = 450;      ///< Of a read that hits.
   double memory_latency = 150;  ///< What a miss adds.
-  double row = 0.24;            ///< Turning one row into fractals.
-  double write_latency = 300;   ///< Until L2 has taken a write.
+  double row = 0.29;            ///< Turning one row into fractals.
+  double write_latency = 675;   ///< Until L2 has taken a write.
   double fixpipe_rate = 70;     ///< To GM, in bytes a cycle.
   double split_write = 2.6;     ///< For each line that an unaligned row of the fixpipe enters.
-  double first_launch = 2030;   ///< What a kernel's first launch adds.
-  double page_walk = 1000;      ///< On a first launch, a core's first touch of each page.
+  double first_launch = 3650;   ///< What a kernel's first launch adds.
+  double page_walk = 1000;      ///< On a first launch, a core's first read of each page.
 
   /// A beat is 16 x 16 by 16 of K in 16-bit types, by 8 in HF32, and by 1 in strict fp32.
   static double mmad(std::int64_t m, std::int64_t n, std::int64_t k, std::int64_t element_bytes,

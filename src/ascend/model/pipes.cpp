@@ -136,7 +136,9 @@ bool Pipes::begin_work(State& pipe, Instruction& instruction, double now) {
     return true;
   }
   pipe.free_at = begun.start;
-  if (core.launch.machine.options.first_launch) pipe.free_at += walk_pages(instruction.transfer);
+  // Published first launches show the cost of pages in their loads, and not in their writes.
+  if (core.launch.machine.options.first_launch && !instruction.transfer.writes)
+    pipe.free_at += walk_pages(instruction.transfer);
   pipe.transferring = true;
   core.launch.request_turn(*this, instruction.pipe, pipe.free_at);
   return false;

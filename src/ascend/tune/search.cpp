@@ -19,7 +19,7 @@ constexpr std::size_t kSimulatedPerStrategy = 4;
 constexpr double kContenderMargin = 1.5;
 constexpr int kMostSteps = 3;
 // A change must gain this much, or it is noise that only lengthens the list of settings.
-constexpr double kLeastGain = 1.003;
+constexpr double kLeastGain = 1.01;
 
 struct Ranked {
   Plan plan;
@@ -34,6 +34,10 @@ void keep_best(std::vector<Ranked>& plans, std::size_t count) {
     plans.erase(plans.begin() + static_cast<std::ptrdiff_t>(count), plans.end());
 }
 
+bool is_same(const Plan& plan, const Plan& other) {
+  return plan.tiling == other.tiling && plan.operation.m == other.operation.m;
+}
+
 class Searcher {
  public:
   Searcher(const Problem& problem, Search& search)
@@ -41,6 +45,7 @@ class Searcher {
 
   void run() {
     search_.best = search_.given = simulator_.time(problem_, given_);
+    std::vector<Ranked> usual;
     std::vector<Ranked> contenders;
     std::vector<Overrides> starts(given_.operation.foldable_batches() > 1 ? 2 : 1);
     if (starts.size() > 1) starts.back().fold_batch = 1;
@@ -48,10 +53,14 @@ class Searcher {
       for (int index = 0; index < kStrategyCount; ++index) {
         if (!is_open(Strategy(index), start)) continue;
         const std::vector<Ranked> best = best_tilings(Strategy(index), start);
+        if (!best.empty()) rank(Strategy(index), start, usual);
         contenders.insert(contenders.end(), best.begin(), best.end());
       }
     }
+    // A strategy's usual tiling goes first, so that an odd one has to beat it.
+    keep_best(usual, kSimulatedPerStrategy);
     keep_best(contenders, contenders.size());
+    contenders.insert(contenders.begin(), usual.begin(), usual.end());
     for (const Ranked& contender : contenders) {
       if (contender.us < kContenderMargin * search_.best.us()) try_plan(contender.plan);
     }
@@ -120,7 +129,10 @@ class Searcher {
   }
 
   bool try_plan(const Plan& plan) {
-    if (!simulator_.affords(plan)) return false;
+    if (!simulator_.affords(plan) ||
+        std::ranges::any_of(tried_, [&](const Plan& other) { return is_same(plan, other); }))
+      return false;
+    tried_.push_back(plan);
     TimedPlan timed = simulator_.time(problem_, plan);
     if (timed.us() * kLeastGain > search_.best.us()) return false;
     search_.best = std::move(timed);
@@ -144,9 +156,7 @@ class Searcher {
       Record others = best.overrides.record();
       std::erase_if(others, [&](const Field& other) { return other.name == field.name; });
       const std::optional<Plan> shorter = make(best.choice.strategy, Overrides(others));
-      if (best.choice.forced && shorter && shorter->tiling == best.tiling &&
-          shorter->operation.m == best.operation.m)
-        best = *shorter;
+      if (best.choice.forced && shorter && is_same(*shorter, best)) best = *shorter;
     }
   }
 
@@ -154,6 +164,7 @@ class Searcher {
   Search& search_;
   const Plan& given_;
   Simulator simulator_{kSearchEffort};
+  std::vector<Plan> tried_{given_};
 };
 
 }  // namespace
