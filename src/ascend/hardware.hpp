@@ -32,6 +32,16 @@ inline constexpr std::int64_t kIssueQueueDepth = 8;
 inline constexpr std::int64_t kMaxL1Steps = 4;
 /// Products of fewer fractals that follow one another into the same sums need a barrier.
 inline constexpr std::int64_t kSelfOrderingFractals = 10;
+/// One transfer takes at most this many rows, or matrices,
+inline constexpr std::int64_t kMaxTransferBlocks = 4095;
+/// and a row has at most this many bytes.
+inline constexpr std::int64_t kMaxTransferRowBytes = (1 << 21) - 1;
+/// A copy into NZ makes strips of at most this many rows,
+inline constexpr std::int64_t kMaxNzRows = 16384;
+/// in matrices at most this far apart.
+inline constexpr std::int64_t kMaxNzMatrixBytes = 65535 * kBlockBytes;
+/// One load of L0 takes at most this many fractals along each axis.
+inline constexpr std::int64_t kMaxLoadSteps = 255;
 /// The most levels that a batch has.
 inline constexpr int kBatchLevels = 4;
 /// The side of the fp32 block that exactly fills the 950's L0C. CANN uses it on every chip.

@@ -34,6 +34,29 @@ BufferUses buffer_use(const Plan& plan) {
   return uses;
 }
 
+std::optional<CoreBuffer> buffer_beyond_one_call(const Plan& plan) {
+  if (!plan.uses_cube()) return std::nullopt;
+  const CubeParams p = cube_params(plan);
+  const Operation& op = plan.operation;
+  for (const auto& [operand, l0] : {std::pair(&p.a, kL0a), {&p.b, kL0b}}) {
+    const bool merged = operand->merged_lines > 0;
+    const std::int64_t width =
+        merged ? padded(p.batch_l0 * operand->merged_lines) : operand->block_lines;
+    const std::int64_t depth = operand->l0.bytes / op.element_bytes / width;
+    if (std::max(width, depth) > op.elements(kMaxLoadSteps * kBlockBytes)) return l0;
+
+    const std::int64_t lines = merged ? width : operand->tile_lines;
+    const std::int64_t rows =
+        operand->along_k ? lines : operand->l1.bytes / op.element_bytes / lines;
+    const std::int64_t matrices = operand->group_stride != 0 ? p.batch_l1 : 1;
+    if (rows > kMaxNzRows || matrices > kMaxTransferBlocks ||
+        operand->l1.bytes / matrices > kMaxNzMatrixBytes)
+      return kL1;
+  }
+  if (p.batch_out > 1 && p.l0c.bytes / p.batch_out > UINT16_MAX * kCube * kSumBytes) return kL0c;
+  return std::nullopt;
+}
+
 Roofline::Roofline(const Plan& plan) {
   const Operation& op = plan.operation;
   const Chip& chip = plan.chip;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "ascend/plan.hpp"
@@ -21,6 +22,10 @@ using BufferUses = std::array<BufferUse, kCoreBuffers>;
 
 /// What the plan's kernel takes of one core's buffers, with all of their rotating copies.
 BufferUses buffer_use(const Plan& plan);
+
+/// A buffer of which one call would have to move more than its parameters can count. Only chips
+/// with larger buffers than the 950's have room for that.
+std::optional<CoreBuffer> buffer_beyond_one_call(const Plan& plan);
 
 /// Lower bounds on the time, from the chip's peak rates.
 struct Roofline {

@@ -313,6 +313,44 @@ TEST(AscendKernels, RunOnAChipWithSmallBuffers) {
   }
 }
 
+TEST(AscendKernels, KeepToWhatACallCanCountOnAChipWithLargeBuffers) {
+  const Record chip{{"base", "950pr"},     {"cube_cores", 1},     {"vector_cores", 2},
+                    {"l1_bytes", 8 << 20}, {"l0_bytes", 1 << 20}, {"l0c_bytes", 1 << 20},
+                    {"ub_bytes", 32 << 20}};
+  Random random(8);
+  for (AscendCase problem : {AscendCase{.a = {9, 1, 4081}, .b = {9, 4081, 2}},
+                             {.a = {3, 1, 16385}, .b = {3, 16385, 11}, .trans_b = true},
+                             {.a = {9000, 8, 7}, .b = {9000, 7, 2}},
+                             {.a = {1200, 2}, .b = {2, 1000}, .options = {.alpha = 2}}}) {
+    problem.options.chip = &chip;
+    EXPECT_TRUE(problem.apply(
+        [&](const auto&... arguments) { return runs_exactly(arguments..., random); }));
+  }
+}
+
+TEST(AscendKernels, StreamWholeFractalsPastAResidentOperandWhateverTheSizeOfL0) {
+  const Record chip{{"base", "950pr"},
+                    {"l1_bytes", 128 << 10},
+                    {"l0_bytes", 76 << 10},
+                    {"default_block_m", 208},
+                    {"default_block_n", 80}};
+  Random random(9);
+  const AscendCase problem{
+      .a = {148, 95}, .b = {95, 18}, .options = {.strategy = Strategy::b_full_load, .chip = &chip}};
+  EXPECT_TRUE(
+      problem.apply([&](const auto&... arguments) { return runs_exactly(arguments..., random); }));
+}
+
+TEST(AscendKernels, TakeFewerSlicesOfKWhenTheBlockHasToShrink) {
+  const Record tiling{{"l0c_buffers", 2}};
+  Random random(10);
+  const AscendCase problem{
+      .a = {256, 4096}, .b = {4096, 256}, .options = {.target = "950pr", .tiling = &tiling}};
+  EXPECT_EQ(problem.plan().strategy(), Strategy::stream_k);
+  EXPECT_TRUE(
+      problem.apply([&](const auto&... arguments) { return runs_exactly(arguments..., random); }));
+}
+
 float dot_on_model(const std::vector<float>& x, const std::vector<float>& y,
                    const Options& options) {
   const auto k = std::ssize(x);

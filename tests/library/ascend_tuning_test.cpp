@@ -156,6 +156,13 @@ TEST(AscendTuning, KeepsLongFp32SumsInPieces) {
   EXPECT_EQ(text_of(best, "strategy") + ' ' + text_of(best, "fixpipe"), "asw_basic 0");
 }
 
+TEST(AscendTuning, PassesOverStrategiesThatASmallChipCannotHold) {
+  const Record chip{
+      {"base", "950pr"}, {"l0c_bytes", 8 << 10}, {"default_block_m", 32}, {"default_block_n", 48}};
+  const AscendCase problem{.a = {1, 15}, .b = {15, 152}, .options = {.chip = &chip}};
+  EXPECT_GE(number(problem.plan().tune().record(), "gain"), 1);
+}
+
 // Each figure is that of CANN's plan for the changed product.
 TEST(AscendTuning, ListsWhatStockCannCanChange) {
   const AscendCase problem{.a = {4, 8, 250, 100}, .b = {4, 1, 100, 2038}};

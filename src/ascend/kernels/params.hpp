@@ -137,7 +137,4 @@ BATCHMM_HOST_DEVICE constexpr std::int64_t summer_unit_bytes(std::int64_t ub_byt
   return round_down(ub_bytes / kSummerUnits, kCube * kSumBytes);
 }
 
-/// The most rows, or matrices, in one transfer.
-inline constexpr std::int64_t kMaxTransferBlocks = 4095;
-
 }  // namespace batchmm::ascend

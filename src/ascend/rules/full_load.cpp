@@ -85,7 +85,7 @@ Stream size_stream(const Context& context, const Side& resident, const Side& str
   if (streamed.contiguous_along_k && deepest == fitting_depth &&
       deepest * base_k % kAlignedDepth != 0 && 2 * base_k * resident.default_block <= half_l0) {
     base_k *= 2;
-    block = std::min(block, half_l0 / base_k);
+    block = std::min(block, round_down(half_l0 / base_k, kCube));
   }
   for (std::int64_t depth = 1; depth < deepest; ++depth) {
     const std::int64_t row_bytes = depth * base_k * op.element_bytes;

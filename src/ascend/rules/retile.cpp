@@ -122,9 +122,11 @@ class Retiler {
     }
     tiling_.m_l1 = std::min(padded(op_.m), *tiling_.base_m);
     tiling_.n_l1 = std::min(padded(op_.n), *tiling_.base_n);
-    if (!tiling_.k_splits || !(set_.k_splits || block_is_set())) return;
+    if (!tiling_.k_splits) return;
     const std::int64_t tiles =
         op_.batches * ceil_div(op_.m, *tiling_.m_l1) * ceil_div(op_.n, *tiling_.n_l1);
+    if (!set_.k_splits && !block_is_set() && tiles * *tiling_.k_splits <= plan_.dealt_cores())
+      return;
     const std::int64_t slices =
         set_.k_splits.value_or(std::max<std::int64_t>(plan_.dealt_cores() / tiles, 1));
     // Unlike CANN's, these slices start on whole rows of a transfer.
@@ -201,7 +203,12 @@ class Retiler {
                   concat("the tiling does not fit: it needs ", use.bytes, " bytes of ", use.name,
                          ", which holds ", use.capacity));
     }
-    return false;
+    const std::optional<CoreBuffer> buffer = buffer_beyond_one_call(plan_);
+    if (!buffer) return false;
+    if (shrink(*buffer)) return true;
+    throw Error(ErrorCode::unsupported,
+                concat("the tiling does not fit: its part of ", uses[*buffer].name,
+                       " is more than one call can move"));
   }
 
   void finish() {
@@ -253,7 +260,9 @@ Plan runnable(Plan plan) {
   const Tiling& tiling = plan.tiling;
   const bool has_several_blocks =
       plan.has_tiles() && (tiling.m_l1 > tiling.base_m || tiling.n_l1 > tiling.base_n);
-  if (has_several_blocks || !std::ranges::all_of(buffer_use(plan), &BufferUse::fits)) retile(plan);
+  if (has_several_blocks || !std::ranges::all_of(buffer_use(plan), &BufferUse::fits) ||
+      buffer_beyond_one_call(plan))
+    retile(plan);
   return plan;
 }
 

@@ -61,9 +61,9 @@ Sweep make_sweep(std::vector<SweepAxis> axes, const std::vector<SweepOperand>& u
   const std::int64_t all =
       sweep.outer.positions() * sweep.rows.extent * round_up(sweep.columns, limits.granule);
   const std::int64_t piece =
-      round_down(std::min(limits.elements,
-                          std::max(kLeastPieceElements,
-                                   round_up(ceil_div(all, chip.vector_cores), kRegisterBytes))),
+      round_down(std::min({limits.elements, kMaxTransferRowBytes / kSumBytes,
+                           std::max(kLeastPieceElements,
+                                    round_up(ceil_div(all, chip.vector_cores), kRegisterBytes))}),
                  limits.granule);
   sweep.piece_columns = std::min(sweep.columns, piece);
   sweep.piece_rows = piece / round_up(sweep.piece_columns, limits.granule);

@@ -88,6 +88,8 @@ class Searcher {
     overrides.take(given_.overrides);
     try {
       Plan plan(problem_, given_.operation.options, given_.chip, strategy, overrides);
+      // A strategy's usual tiling may have no form that fits a small chip.
+      if (overrides.empty()) static_cast<void>(runnable(plan));
       return sums_as_accurately(plan) ? std::optional(std::move(plan)) : std::nullopt;
     } catch (const Error&) {
       return std::nullopt;

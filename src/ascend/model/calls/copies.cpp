@@ -5,8 +5,6 @@
 namespace batchmm::ascend::model {
 namespace {
 
-constexpr std::int64_t kMaxBlocks = 4095;
-constexpr std::int64_t kMaxRows = 16384;
 constexpr std::int64_t kMaxStrideBytes = (std::int64_t{1} << 40) - 1;
 constexpr std::int64_t kFractalBytes = kCube * kBlockBytes;
 
@@ -122,7 +120,7 @@ void copy_from_ub(const Call& call, const Place& to, const Place& from,
 void copy_whole_blocks(const Call& call, const Place& to, const Place& from,
                        const AscendC::DataCopyParams& params) {
   if (params.blockCount == 0 || params.blockLen == 0) return;
-  call.require_range("blockCount", params.blockCount, 0, kMaxBlocks);
+  call.require_range("blockCount", params.blockCount, 0, kMaxTransferBlocks);
   const std::uint32_t bytes = params.blockLen * kBlockBytes;
   if (to.space == Space::gm) {
     return copy_from_ub(call, to, from,
@@ -148,14 +146,13 @@ void copy_nd_to_nz(const Place& to, const Place& from, const AscendC::Nd2NzParam
   const std::int64_t size = from.element_bytes;
   const auto row_stride = static_cast<std::int64_t>(params.srcDValue);
   const auto matrix_stride = static_cast<std::int64_t>(params.srcNdMatrixStride);
-  call.require_range("ndNum", params.ndNum, 0, kMaxBlocks);
-  call.require_range("nValue", params.nValue, 0, kMaxRows);
+  call.require_range("ndNum", params.ndNum, 0, kMaxTransferBlocks);
+  call.require_range("nValue", params.nValue, 0, kMaxNzRows);
   call.require_range("srcDValue", row_stride, 1, kMaxStrideBytes / size);
   call.require_range("srcNdMatrixStride", matrix_stride, 0, kMaxStrideBytes / size);
-  call.require_range("dstNzC0Stride", params.dstNzC0Stride, 1, kMaxRows);
-  call.require_range("dstNzNStride", params.dstNzNStride, 1, kMaxRows);
-  call.require_range("dstNzMatrixStride", params.dstNzMatrixStride, 0,
-                     UINT16_MAX * kBlockBytes / size);
+  call.require_range("dstNzC0Stride", params.dstNzC0Stride, 1, kMaxNzRows);
+  call.require_range("dstNzNStride", params.dstNzNStride, 1, kMaxNzRows);
+  call.require_range("dstNzMatrixStride", params.dstNzMatrixStride, 0, kMaxNzMatrixBytes / size);
   call.require_multiple("dstNzMatrixStride", params.dstNzMatrixStride, kBlockBytes / size);
 
   const std::int64_t row_bytes = params.dValue * size;
@@ -191,7 +188,7 @@ void copy_bias(const Place& to, const Place& from, DType dtype,
                const AscendC::DataCopyParams& params, Site site) {
   const Call call("DataCopy", site);
   if (params.blockCount == 0 || params.blockLen == 0) return;
-  call.require_range("blockCount", params.blockCount, 0, kMaxBlocks);
+  call.require_range("blockCount", params.blockCount, 0, kMaxTransferBlocks);
   call.require_multiple("blockLen", params.blockLen, 2);
   const std::int64_t bytes = params.blockLen * kBlockBytes;
   const std::int64_t count = bytes / size_of(dtype);
@@ -216,11 +213,10 @@ void copy_bias(const Place& to, const Place& from, DType dtype,
 
 void load_fractals(const Place& to, const Place& from, const AscendC::LoadData2DParamsV2& params,
                    Site site) {
-  constexpr std::int64_t kMaxStep = 255;
   const Call call("LoadData", site);
   if (params.mStep == 0 || params.kStep == 0) return;
-  call.require_range("mStep", params.mStep, 0, kMaxStep);
-  call.require_range("kStep", params.kStep, 0, kMaxStep);
+  call.require_range("mStep", params.mStep, 0, kMaxLoadSteps);
+  call.require_range("kStep", params.kStep, 0, kMaxLoadSteps);
   call.require_range("srcStride", params.srcStride, 0, UINT16_MAX);
   // A fractal of 32-bit elements is half as wide as it is high, so they are transposed in pairs.
   const std::int64_t pair = from.element_bytes / 2;
@@ -250,12 +246,11 @@ void load_fractals(const Place& to, const Place& from, const AscendC::LoadData2D
 
 void copy_padded(const Place& to, const Place& from, const AscendC::DataCopyExtParams& params,
                  const Padding& padding, Site site) {
-  constexpr std::int64_t kMaxBlockBytes = (1 << 21) - 1;
   const Call call("DataCopyPad", site);
   if (params.blockCount == 0 || params.blockLen == 0) return;
   if (call.core.is_cube) call.fault(kOutOfRange, "cannot reach UB");
-  call.require_range("blockCount", params.blockCount, 0, kMaxBlocks);
-  call.require_range("blockLen", params.blockLen, 0, kMaxBlockBytes);
+  call.require_range("blockCount", params.blockCount, 0, kMaxTransferBlocks);
+  call.require_range("blockLen", params.blockLen, 0, kMaxTransferRowBytes);
   call.require_multiple("blockLen", params.blockLen, from.element_bytes);
   from.space == Space::gm ? copy_to_ub(call, to, from, params, padding)
                           : copy_from_ub(call, to, from, params);
