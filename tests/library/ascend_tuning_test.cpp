@@ -156,6 +156,11 @@ TEST(AscendTuning, KeepsLongFp32SumsInPieces) {
   EXPECT_EQ(text_of(best, "strategy") + ' ' + text_of(best, "fixpipe"), "asw_basic 0");
 }
 
+TEST(AscendTuning, StillTriesOnePlanWhenCannsOwnUsesUpTheEffort) {
+  const AscendCase decode{.a = {144, 8, 8, 1, 128}, .b = {144, 8, 1, 128, 32768}};
+  EXPECT_GT(number(decode.plan().tune().record(), "gain"), 5);
+}
+
 TEST(AscendTuning, PassesOverStrategiesThatASmallChipCannotHold) {
   const Record chip{
       {"base", "950pr"}, {"l0c_bytes", 8 << 10}, {"default_block_m", 32}, {"default_block_n", 48}};

@@ -12,6 +12,9 @@ struct Estimate {
   double effort;
 };
 
+/// The model refuses more: some minutes of timing alone. A product of 49152 cubed is within it.
+inline constexpr double kMostEffort = 4e9;
+
 Estimate estimate(const Plan& plan);
 
 }  // namespace batchmm::ascend

@@ -14,9 +14,6 @@
 namespace batchmm::ascend {
 namespace {
 
-// Some minutes of timing alone. A product of 49152 cubed is within it.
-constexpr double kMostEffort = 4e9;
-
 void require_affordable(const Plan& plan) {
   const double effort = estimate(plan).effort;
   if (effort <= kMostEffort) return;

@@ -20,6 +20,8 @@ constexpr double kContenderMargin = 1.5;
 constexpr int kMostSteps = 3;
 // A change must gain this much, or it is noise that only lengthens the list of settings.
 constexpr double kLeastGain = 1.01;
+// And its closed form must promise this much to be simulated beyond the search's effort.
+constexpr double kLeastPromise = 1.1;
 
 struct Ranked {
   Plan plan;
@@ -64,6 +66,7 @@ class Searcher {
     for (const Ranked& contender : contenders) {
       if (contender.us < kContenderMargin * search_.best.us()) try_plan(contender.plan);
     }
+    if (simulator_.simulated == 1) try_the_most_promising(contenders);
     for (int step = 0; step < kMostSteps && improve_best();) ++step;
     drop_idle_settings();
     search_.simulated = simulator_.simulated;
@@ -141,6 +144,18 @@ class Searcher {
     return true;
   }
 
+  // For a product so large that the given plan alone has used up the effort.
+  void try_the_most_promising(std::vector<Ranked>& contenders) {
+    const double given_us = estimate(runnable(given_)).us;
+    std::erase_if(contenders,
+                  [&](const Ranked& contender) { return contender.us * kLeastPromise > given_us; });
+    keep_best(contenders, contenders.size());
+    if (!contenders.empty()) simulator_.allow_one_like(given_);
+    for (const Ranked& contender : contenders) {
+      if (simulator_.simulated == 1) try_plan(contender.plan);
+    }
+  }
+
   bool improve_best() {
     const Plan centre = search_.best.plan;
     bool improved = false;
@@ -173,6 +188,11 @@ class Searcher {
 
 bool Simulator::affords(const Plan& plan) const {
   return estimate(runnable(plan)).effort <= effort_left_;
+}
+
+void Simulator::allow_one_like(const Plan& plan) {
+  constexpr double kLeeway = 1.5;
+  effort_left_ = std::min(kLeeway * estimate(runnable(plan)).effort, kMostEffort);
 }
 
 TimedPlan Simulator::time(const Problem& problem, const Plan& plan) {

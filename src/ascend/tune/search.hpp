@@ -18,6 +18,8 @@ class Simulator {
   explicit Simulator(double effort) : effort_left_(effort) {}
 
   [[nodiscard]] bool affords(const Plan& plan) const;
+  /// Whatever is spent, leaves room for one plan that takes about as much effort as this one.
+  void allow_one_like(const Plan& plan);
   TimedPlan time(const Problem& problem, const Plan& plan);
 
   int simulated = 0;
