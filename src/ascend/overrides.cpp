@@ -75,7 +75,7 @@ std::int64_t checked_value(const Field& given, const Settable& field) {
   const auto* real = std::get_if<double>(&given.value);
   if (!integer && !real) fail("tiling field ", field.name, " must be a number");
   const double value = integer ? static_cast<double>(*integer) : *real;
-  if (!(value >= static_cast<double>(field.least) && value <= static_cast<double>(field.most)) ||
+  if (value < static_cast<double>(field.least) || value > static_cast<double>(field.most) ||
       std::fmod(value, static_cast<double>(field.multiple)) != 0) {
     fail(field.name, " is ", integer ? concat(*integer) : concat(value), ", but must be ",
          field.least + field.multiple == field.most

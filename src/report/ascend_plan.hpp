@@ -24,7 +24,7 @@ std::string list_steps(const Problem& problem, const ascend::Plan& plan);
 
 /// What the kernel really runs with, also where the plan leaves that to it. Every plan has the same
 /// fields.
-Record kernel_settings(const ascend::Plan& plan);
+Record kernel_settings(const ascend::Plan& given);
 
 /// The operator that an aclnn call with these operands reaches, as far as that is known.
 std::string_view aclnn_operator(const ascend::Plan& plan);

@@ -30,9 +30,10 @@ std::string boxed(const Cells& cells) {
   };
   std::string text = rule('-');
   for (const auto& row : cells) {
-    for (std::size_t i = 0; i < row.size(); ++i)
+    for (std::size_t i = 0; i < row.size(); ++i) {
       text += concat("| ", i == 0 ? std::left : std::right, std::setw(static_cast<int>(widths[i])),
                      row[i], ' ');
+    }
     text += concat("|\n", &row == &cells.front() ? rule('=') : "");
   }
   return text + rule('-');

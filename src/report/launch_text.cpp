@@ -87,12 +87,14 @@ Bottleneck bottleneck(Launches launches) {
         percent(us / launch.kernel_us), " of the time",
         launches.size() > 1 ? concat(" of the longest step, ", printable(launch.name)) : "");
   };
-  if (launch.start_up_us > std::max(pipe_us, launch.memory_us))
+  if (launch.start_up_us > std::max(pipe_us, launch.memory_us)) {
     return {"start-up", concat("Starting the kernel takes ", of_time(launch.start_up_us),
                                ", more than any pipe: there is too little work.")};
-  if (launch.memory_us > (uses_bus ? kNearly : 1) * pipe_us)
+  }
+  if (launch.memory_us > (uses_bus ? kNearly : 1) * pipe_us) {
     return {"memory", concat("Memory bandwidth limits it: the bus is busy for ",
                              of_time(launch.memory_us), '.')};
+  }
   const auto alike = [&](const CoreReport& other) {
     return other.is_cube == core.is_cube && other.worked;
   };
@@ -141,9 +143,10 @@ std::string explain(Launches launches) {
   const Totals totals(launches);
   std::string paths;
   for (int path = 0; path < kPathCount; ++path) {
-    if (totals.paths[path].transfers > 0)
+    if (totals.paths[path].transfers > 0) {
       paths +=
           line(paths.empty() ? "paths" : "", traffic_row(kPathNames[path], totals.paths[path]));
+    }
   }
   std::string reads;
   for (const LaunchReport& launch : launches) {

@@ -59,10 +59,11 @@ class Trace {
           << json_text(concat(file.substr(file.rfind('/') + 1), ':', span.line)) << "}}";
     }
     const double last_us = core.spans.back().end_us;
-    if (core.spans_cut)
+    if (core.spans_cut) {
       slice(process, process * (kPipeCount + 1) + kPipeCount, "the timeline is cut here", last_us,
             last_us)
           << '}';
+    }
   }
 
   std::ostream& event(char phase, int process, int thread, std::string_view name) {

@@ -83,7 +83,7 @@ Costs fit(const std::vector<Published>& rows) {
 }  // namespace
 }  // namespace batchmm::test
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace batchmm::test;
   const std::vector<std::string> left_out(argv + 1, argv + argc);
   const auto is_left_out = [&](const Published& timing) {
@@ -108,4 +108,7 @@ int main(int argc, char** argv) {
     }
     std::printf("\n");
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "calibrate: %s\n", error.what());
+  return 1;
 }

@@ -5,7 +5,7 @@
 
 #include "calibration/published.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace batchmm;
   using namespace batchmm::test;
   constexpr std::size_t kSampleSize = 100;
@@ -52,4 +52,7 @@ int main(int argc, char** argv) {
     std::printf("%-26s geometric mean %.3f, median %.3f, largest %.2f\n", label,
                 std::exp(logs / kSampleSize), median(values), std::ranges::max(values));
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "tune_sample: %s\n", error.what());
+  return 1;
 }

@@ -398,8 +398,8 @@ TEST(AscendKernels, ReadInputsBeforeAnOverlappingOutputIsWritten) {
 }
 
 TEST(AscendKernels, LayOutNzInStripsOfSixteen) {
-  std::vector<f16> matrix;
-  for (int i = 0; i < 2 * 17; ++i) matrix.emplace_back(i + 1);
+  std::vector<f16> matrix(2 * 17);
+  for (int i = 0; i < std::ssize(matrix); ++i) matrix[i] = f16(i + 1);
   const ConstView b(matrix, {2, 17});
   ASSERT_EQ(nz_bytes(b), 2 * 16 * 16 * 2);
   std::vector<f16> nz(512, f16(-1));

@@ -28,9 +28,10 @@ class Feed {
                                          ? offset(held, operand_.merged_lines, 0)
                                          : offset(held, 0, padded(stage.k.size()));
     if (operand_.nz) {
-      for (std::int64_t i = 0; i < count; ++i)
+      for (std::int64_t i = 0; i < count; ++i) {
         copy_fractals(target[i * held_stride], matrix[i * operand_.group_stride], rows, columns,
                       height(held));
+      }
       return;
     }
 

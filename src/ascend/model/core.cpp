@@ -85,9 +85,10 @@ void Core::require_flags_clear() const {
 }
 
 Instruction& Core::append(Instruction::Kind kind, Pipe pipe, const Origin& origin) {
-  if (!has_pipe(pipe))
+  if (!has_pipe(pipe)) {
     origin.fault(kOutOfRange, "needs the ", kPipeNames[static_cast<int>(pipe)],
                  " pipe, which it lacks");
+  }
   if (stream_.size() == kLookahead) catch_up();
   if (spare_.empty()) spare_.push_back(&pool_.emplace_back());
   Instruction& instruction = *stream_.emplace_back(spare_.back());

@@ -47,9 +47,10 @@ DeviceAddress GlobalMemory::map(std::string name, BufferRole role, const void* h
                       .bytes = bytes,
                       .memory = std::nullopt,
                       .stamps = Zeroed<std::uint32_t>(bytes / kLineBytes)};
-  if (moves_data_)
+  if (moves_data_) {
     buffer.memory.emplace(buffer.name, Space::gm, role, bytes, element_bytes,
                           const_cast<void*>(host));
+  }
   mapped_bytes_ += bytes;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed as a pointer
   return reinterpret_cast<DeviceAddress>(buffers_.emplace_back(std::move(buffer)).address);

@@ -28,9 +28,10 @@ Launch::Launch(Machine& machine, KernelKind kind, int blocks, const std::functio
     cores_[index] = std::make_unique<Pipes>(*this, group, place, identity, kernel);
   }
   // The last to be woken runs first.
-  for (auto core = cores_.rbegin(); core != cores_.rend(); ++core) {
-    if (*core) wake((*core)->core);
+  for (const std::unique_ptr<Pipes>& pipes : cores_) {
+    if (pipes) wake(pipes->core);
   }
+  std::ranges::reverse(awake_);
   if (machine.options.keeps_timeline) spans_per_core = kMaxSpans / awake_.size();
 }
 

@@ -16,7 +16,7 @@ class Pipes {
   /// Runs on until every pipe waits for a flag or its turn at GM.
   void advance();
   /// Takes that turn.
-  void move_piece(Pipe pipe);
+  void move_piece(Pipe which);
 
   /// The instructions that wait for what has not come.
   [[nodiscard]] std::vector<const Instruction*> stuck() const;

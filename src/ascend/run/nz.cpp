@@ -38,8 +38,8 @@ void to_nz(const ConstView& b, void* nz) {
   const Footprint footprint = checked_footprint(b, "B");
   const auto* source = static_cast<const char*>(b.data);
   auto* target = static_cast<char*>(nz);
-  if (std::less<const char*>()(source + footprint.begin, target + bytes) &&
-      std::less<const char*>()(target, source + footprint.end))
+  if (std::less<>()(source + footprint.begin, target + bytes) &&
+      std::less<>()(target, source + footprint.end))
     fail("the NZ copy overlaps B");
 
   const std::int64_t size = size_of(b.dtype);

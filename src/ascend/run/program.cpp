@@ -25,9 +25,9 @@ Kernel kernel_for(const TilingKey& key) {
 // Gives `operand` dense strides along `axes`, and returns its elements.
 std::int64_t make_dense(std::vector<SweepAxis>& axes, SweepOperand operand) {
   std::int64_t size = 1;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    axis->stride[operand] = size;
-    size *= axis->extent;
+  for (std::size_t i = axes.size(); i-- > 0;) {
+    axes[i].stride[operand] = size;
+    size *= axes[i].extent;
   }
   return size;
 }

@@ -52,9 +52,10 @@ std::vector<std::pair<std::string, Product>> changes(const Product& now, const O
   if (op.strict())
     change("allow HF32, which rounds inputs to 10 fraction bits").options.hf32 = true;
   change(now.trans_b ? "store B untransposed" : "store B transposed").trans_b = !now.trans_b;
-  if (op.element_bytes == 2)
+  if (op.element_bytes == 2) {
     change(op.options.b_nz ? "store B in ND" : "store B in FRACTAL_NZ").options.b_nz =
         !op.options.b_nz;
+  }
   change(now.trans_a ? "store A untransposed" : "store A transposed").trans_a = !now.trans_a;
 
   // Only an axis along which rows are stored gains from padding.

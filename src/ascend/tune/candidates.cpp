@@ -61,7 +61,7 @@ std::vector<Overrides> groups(const Plan& plan) {
       all.back().l1_buffers = copies;
       if (!plan.is_merged()) continue;
       // CANN's depth is limited by the number of groups, which has nothing to do with K.
-      all.push_back(Overrides(all.back()));
+      all.push_back(all.back());
       all.back().k_l1 = std::min(padded(plan.operation.k), plan.operation.elements(kL2LineBytes));
     }
   }
