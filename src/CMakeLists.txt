@@ -33,10 +33,13 @@ batchmm_add_objects(batchmm_core
   problem/dtype.cpp
   problem/layout.cpp
   problem/problem.cpp
+  einsum/equation.cpp
+  einsum/lowering.cpp
   plan/reason.cpp
   plan/strategy.cpp
   cpu/buffers.cpp
   cpu/execute.cpp
+  cpu/packed.cpp
   cpu/tiling.cpp
   cpu/isa/dispatch.cpp
   cpu/rules/asw_basic.cpp
@@ -58,6 +61,7 @@ batchmm_add_objects(batchmm_core
   cpu/strategies/block_product.cpp
   cpu/strategies/copy.cpp
   cpu/strategies/feeder.cpp
+  cpu/strategies/integers.cpp
   cpu/strategies/job.cpp
   cpu/strategies/lanes.cpp
   cpu/strategies/spans.cpp
@@ -76,6 +80,7 @@ batchmm_add_objects(batchmm_core
   api/batchmm.cpp
   api/c_api.cpp
   api/device.cpp
+  api/einsum.cpp
   api/profile.cpp
   api/targets.cpp)
 target_compile_definitions(batchmm_core PRIVATE BATCHMM_VERSION="${PROJECT_VERSION}")

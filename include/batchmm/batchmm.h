@@ -23,6 +23,8 @@ typedef enum batchmm_status {
 } batchmm_status;
 
 enum { BATCHMM_F32 = 0, BATCHMM_F64 = 1, BATCHMM_BF16 = 2, BATCHMM_F16 = 3 };
+/* Integer sums wrap around, so these serve unsigned numbers too. */
+enum { BATCHMM_I8 = 4, BATCHMM_I16 = 5, BATCHMM_I32 = 6, BATCHMM_I64 = 7 };
 
 typedef struct batchmm_tensor {
   const void* data;       /* The element whose indices are all zero. C's is written. */
@@ -74,6 +76,27 @@ BATCHMM_API batchmm_options batchmm_default_options(void);
 /* C = alpha * A @ B + beta * addend + bias. `options` may be NULL. */
 BATCHMM_API batchmm_status batchmm_matmul(const batchmm_tensor* a, const batchmm_tensor* b,
                                           const batchmm_tensor* c, const batchmm_options* options);
+
+/* A two-operand equation in NumPy's notation, such as "bhqd,bhkd->bhqk". `options` may be NULL, and
+ * may have no addend and no bias. */
+BATCHMM_API batchmm_status batchmm_einsum(const char* equation, const batchmm_tensor* a,
+                                          const batchmm_tensor* b, const batchmm_tensor* c,
+                                          const batchmm_options* options);
+/* The rank and shape that it gives. `shape` needs room for 32 extents. */
+BATCHMM_API batchmm_status batchmm_einsum_shape(const char* equation, const batchmm_tensor* a,
+                                                const batchmm_tensor* b, int* rank, int64_t* shape);
+
+/* A copy of a constant B, laid out for this CPU's kernels. */
+typedef struct batchmm_packed batchmm_packed;
+
+/* On failure *packed is NULL. */
+BATCHMM_API batchmm_status batchmm_pack(const batchmm_tensor* b, batchmm_packed** packed);
+/* As batchmm_matmul, with the same bits. */
+BATCHMM_API batchmm_status batchmm_matmul_packed(const batchmm_tensor* a, const batchmm_packed* b,
+                                                 const batchmm_tensor* c,
+                                                 const batchmm_options* options);
+/* NULL is allowed. */
+BATCHMM_API void batchmm_packed_destroy(batchmm_packed* packed);
 
 /* A product checked and planned once, to run many times. */
 typedef struct batchmm_plan batchmm_plan;

@@ -25,6 +25,38 @@ BATCHMM_API void matmul(const ConstView& a, const ConstView& b, const View& c,
 /// The shape of A @ B: the broadcast batch axes, then M and N.
 BATCHMM_API Dims product_shape(const Dims& a, const Dims& b);
 
+/// A two-operand equation in NumPy's notation, such as "bhqd,bhkd->bhqk", as one strided product.
+/// `options` may have no addend and no bias.
+BATCHMM_API void einsum(std::string_view equation, const ConstView& a, const ConstView& b,
+                        const View& c, const Options& options = {});
+
+/// The shape that einsum() gives.
+BATCHMM_API Dims einsum_shape(std::string_view equation, const Dims& a, const Dims& b);
+
+/// A copy of a constant B, laid out for this CPU's kernels. Copies of it are cheap and share one
+/// state, which never changes.
+class BATCHMM_API Packed {
+ public:
+  explicit Packed(const ConstView& b);
+
+  [[nodiscard]] DType dtype() const;
+  [[nodiscard]] Dims shape() const;
+  /// The memory that it holds.
+  [[nodiscard]] std::int64_t bytes() const;
+  /// Writes B's elements to `to`, which has its shape and dtype.
+  void unpack(const View& to) const;
+
+ private:
+  friend void matmul(const ConstView&, const Packed&, const View&, const Options&);
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Gives the same bits as with B itself. With a summed batch, a forced strategy or an Ascend
+/// target, B is first unpacked.
+BATCHMM_API void matmul(const ConstView& a, const Packed& b, const View& c, const Options& options);
+inline void matmul(const ConstView& a, const Packed& b, const View& c) { matmul(a, b, c, {}); }
+
 /// The addresses of the epilogue's operands in one run of a plan.
 struct EpilogueData {
   const void* addend = nullptr;

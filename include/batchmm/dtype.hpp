@@ -11,19 +11,25 @@
 
 namespace batchmm {
 
-enum class DType { f32, f64, bf16, f16 };
+/// Integer sums wrap around, so the same four types serve unsigned numbers.
+enum class DType { f32, f64, bf16, f16, i8, i16, i32, i64 };
+
+constexpr bool is_integer(DType dtype) { return dtype >= DType::i8; }
 
 /// Bytes in one element.
 constexpr int size_of(DType dtype) {
   switch (dtype) {
-    case DType::f32: return 4;
-    case DType::f64: return 8;
+    case DType::f32:
+    case DType::i32: return 4;
+    case DType::f64:
+    case DType::i64: return 8;
+    case DType::i8: return 1;
     default: return 2;
   }
 }
 
 BATCHMM_API std::string_view name(DType dtype);
-/// The inverse of name(); throws Error for any other text.
+/// The inverse of name() for the floating-point types; throws Error for any other text.
 BATCHMM_API DType parse_dtype(std::string_view text);
 
 /// A 16-bit binary floating-point number, for storage. Conversions use integers, so no
@@ -79,16 +85,24 @@ using bf16 = Half<7>;
 using f16 = Half<10>;
 
 template <class T>
-concept Element = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, bf16> ||
-                  std::same_as<T, f16>;
+concept FloatElement = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, bf16> ||
+                       std::same_as<T, f16>;
+
+template <class T>
+concept Element = FloatElement<T> || (std::integral<T> && !std::same_as<T, bool> &&
+                                      !std::same_as<T, char> && sizeof(T) <= 8);
 
 template <Element T>
 inline constexpr DType dtype_of = std::same_as<T, float>    ? DType::f32
                                   : std::same_as<T, double> ? DType::f64
                                   : std::same_as<T, bf16>   ? DType::bf16
-                                                            : DType::f16;
+                                  : std::same_as<T, f16>    ? DType::f16
+                                  : sizeof(T) == 1          ? DType::i8
+                                  : sizeof(T) == 2          ? DType::i16
+                                  : sizeof(T) == 4          ? DType::i32
+                                                            : DType::i64;
 
-/// Calls `function` with a zero of the C++ type that `dtype` names.
+/// Calls `function` with a zero of the C++ type that a floating-point `dtype` names.
 template <class Function>
 constexpr decltype(auto) visit(DType dtype, Function&& function) {
   if (dtype == DType::f32) return function(float{});

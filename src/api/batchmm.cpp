@@ -6,6 +6,7 @@
 #include "ascend/run/nz.hpp"
 #include "cpu/execute.hpp"
 #include "cpu/isa/dispatch.hpp"
+#include "cpu/packed.hpp"
 #include "cpu/runtime/host.hpp"
 #include "cpu/runtime/threads.hpp"
 #include "problem/fail.hpp"
@@ -25,7 +26,7 @@ bool targets_cpu(const Options& options) {
   return options.chip == nullptr && options.target == kCpuTarget;
 }
 
-cpu::Plan plan_for_cpu(const Problem& problem, const Options& options) {
+cpu::Plan plan_for_cpu(const Problem& problem, const Options& options, bool b_in_strips = false) {
   if (options.ascend.b_nz)
     throw Error(ErrorCode::unsupported, "B is in NZ, which only Ascend targets take");
   if (options.ascend.on_card || (options.tiling && !options.tiling->empty())) {
@@ -37,7 +38,7 @@ cpu::Plan plan_for_cpu(const Problem& problem, const Options& options) {
   check_thread_count(options.threads);
   cpu::Machine machine = cpu::host_machine();
   machine.threads = options.threads > 0 ? options.threads : cpu::default_threads();
-  return {problem, machine, options.strategy};
+  return {problem, machine, options.strategy, b_in_strips};
 }
 
 AnyPlan plan_for_target(const Problem& problem, const Options& options) {
@@ -53,16 +54,50 @@ Addresses addresses(const void* a, const void* b, void* c, const EpilogueData& e
   return {address(a), address(b), address(c), address(epilogue.addend), address(epilogue.bias)};
 }
 
+EpilogueData epilogue_of(const Options& options) {
+  return {options.addend ? options.addend->data : nullptr,
+          options.bias ? options.bias->data : nullptr};
+}
+
+// On the stack, since a small product takes less time than allocating its plan.
+void run_on_cpu(const ConstView& a, const ConstView& b, const View& c, const Options& options,
+                bool b_in_strips) {
+  const Problem problem(a, b, c, options);
+  cpu::execute(problem, plan_for_cpu(problem, options, b_in_strips),
+               addresses(a.data, b.data, c.data, epilogue_of(options)));
+}
+
 }  // namespace
 
 void matmul(const ConstView& a, const ConstView& b, const View& c, const Options& options) {
-  const EpilogueData epilogue{options.addend ? options.addend->data : nullptr,
-                              options.bias ? options.bias->data : nullptr};
-  if (!targets_cpu(options)) return Plan(a, b, c, options).run(a.data, b.data, c.data, epilogue);
-  // On the stack, since a small product takes less time than allocating its plan.
-  const Problem problem(a, b, c, options);
-  cpu::execute(problem, plan_for_cpu(problem, options),
-               addresses(a.data, b.data, c.data, epilogue));
+  if (targets_cpu(options)) return run_on_cpu(a, b, c, options, false);
+  Plan(a, b, c, options).run(a.data, b.data, c.data, epilogue_of(options));
+}
+
+struct Packed::State : cpu::PackedOperand {
+  using PackedOperand::PackedOperand;
+};
+
+Packed::Packed(const ConstView& b)
+    : state_(std::make_shared<const State>(b, cpu::host_machine().isa)) {}
+
+DType Packed::dtype() const { return state_->view().dtype; }
+
+Dims Packed::shape() const { return state_->view().shape; }
+
+std::int64_t Packed::bytes() const { return state_->bytes(); }
+
+void Packed::unpack(const View& to) const { state_->unpack(to); }
+
+void matmul(const ConstView& a, const Packed& b, const View& c, const Options& options) {
+  if (options.ascend.b_nz) fail("B is packed, so it is not in NZ");
+  if (!b.state_->in_strips()) return matmul(a, b.state_->view(), c, options);
+  if (targets_cpu(options) && !options.sum_batch && !options.strategy)
+    return run_on_cpu(a, b.state_->view(), c, options, true);
+  const Layout dense(b.dtype(), b.shape());
+  const cpu::Memory copy = cpu::allocate(dense.size() * size_of(dense.dtype), "an unpacked B");
+  b.unpack({copy.get(), dense});
+  matmul(a, {copy.get(), dense}, c, options);
 }
 
 Dims product_shape(const Dims& a, const Dims& b) { return checked_product_shape(a, b); }

@@ -33,6 +33,10 @@ struct CReport {
 
 }  // namespace batchmm
 
+struct batchmm_packed {
+  batchmm::Packed b;
+};
+
 struct batchmm_plan {
   batchmm_plan(const batchmm::Plan& made, std::string text, batchmm::Record record)
       : plan(made), report(std::move(text), std::move(record)) {}
@@ -50,7 +54,9 @@ namespace {
 static_assert(BATCHMM_F32 == static_cast<int>(DType::f32) &&
               BATCHMM_F64 == static_cast<int>(DType::f64) &&
               BATCHMM_BF16 == static_cast<int>(DType::bf16) &&
-              BATCHMM_F16 == static_cast<int>(DType::f16));
+              BATCHMM_F16 == static_cast<int>(DType::f16) &&
+              BATCHMM_I8 == static_cast<int>(DType::i8) &&
+              BATCHMM_I64 == static_cast<int>(DType::i64));
 static_assert(BATCHMM_INVALID_ARGUMENT == static_cast<int>(ErrorCode::invalid_argument) &&
               BATCHMM_UNSUPPORTED == static_cast<int>(ErrorCode::unsupported) &&
               BATCHMM_OUT_OF_MEMORY == static_cast<int>(ErrorCode::out_of_memory) &&
@@ -78,7 +84,7 @@ batchmm_status guarded(const Function& function) noexcept {
 View to_view(const batchmm_tensor* tensor, const char* operand) {
   if (tensor == nullptr) fail(operand, " is null");
   const auto [data, dtype, rank, shape, strides, stored_transposed] = *tensor;
-  if (dtype < BATCHMM_F32 || dtype > BATCHMM_F16) fail(operand, " has the unknown dtype ", dtype);
+  if (dtype < BATCHMM_F32 || dtype > BATCHMM_I64) fail(operand, " has the unknown dtype ", dtype);
   if (rank < 0 || rank > kMaxRank) fail(operand, " has rank ", rank, ", not 0 to ", kMaxRank);
   if (rank > 0 && shape == nullptr) fail(operand, "'s shape is null");
   if (stored_transposed != 0 && rank < 2)
@@ -102,11 +108,22 @@ Record to_record(const batchmm_field* fields) {
   return record;
 }
 
+View to_operand(const batchmm_tensor* b) { return to_view(b, "B"); }
+
+const Packed& to_operand(const batchmm_packed* b) {
+  if (b == nullptr) fail("B is null");
+  return b->b;
+}
+
+const char* checked_equation(const char* equation) {
+  if (equation == nullptr) fail("the equation is null");
+  return equation;
+}
+
 // Calls `function` with the arguments as the C++ API takes them.
-template <class Function>
-batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
-                              const batchmm_tensor* c, const batchmm_options* given,
-                              const Function& function) {
+template <class B, class Function>
+batchmm_status with_arguments(const batchmm_tensor* a, const B* b, const batchmm_tensor* c,
+                              const batchmm_options* given, const Function& function) {
   return guarded([&] {
     Options options;
     Record chip;
@@ -130,7 +147,7 @@ batchmm_status with_arguments(const batchmm_tensor* a, const batchmm_tensor* b,
                         shift,     l2_bypass != 0, first_launch != 0, on_card != 0};
     }
     const View a_view = to_view(a, "A");
-    const View b_view = to_view(b, "B");
+    const auto& b_view = to_operand(b);
     function(a_view, b_view, to_view(c, "C"), options);
   });
 }
@@ -149,8 +166,42 @@ batchmm_options batchmm_default_options() {
 
 batchmm_status batchmm_matmul(const batchmm_tensor* a, const batchmm_tensor* b,
                               const batchmm_tensor* c, const batchmm_options* options) {
-  return with_arguments(a, b, c, options, matmul);
+  return with_arguments(a, b, c, options, [](const auto&... arguments) { matmul(arguments...); });
 }
+
+batchmm_status batchmm_einsum(const char* equation, const batchmm_tensor* a,
+                              const batchmm_tensor* b, const batchmm_tensor* c,
+                              const batchmm_options* options) {
+  return with_arguments(a, b, c, options, [&](const auto&... arguments) {
+    einsum(checked_equation(equation), arguments...);
+  });
+}
+
+batchmm_status batchmm_einsum_shape(const char* equation, const batchmm_tensor* a,
+                                    const batchmm_tensor* b, int* rank, int64_t* shape) {
+  return guarded([&] {
+    if (rank == nullptr || shape == nullptr) fail(rank ? "shape" : "rank", " is null");
+    const Dims found =
+        einsum_shape(checked_equation(equation), to_view(a, "A").shape, to_view(b, "B").shape);
+    *rank = found.size();
+    std::ranges::copy(found, shape);
+  });
+}
+
+batchmm_status batchmm_pack(const batchmm_tensor* b, batchmm_packed** packed) {
+  return guarded([&] {
+    if (packed == nullptr) fail("packed is null");
+    *packed = nullptr;
+    *packed = new batchmm_packed{Packed(to_view(b, "B"))};
+  });
+}
+
+batchmm_status batchmm_matmul_packed(const batchmm_tensor* a, const batchmm_packed* b,
+                                     const batchmm_tensor* c, const batchmm_options* options) {
+  return with_arguments(a, b, c, options, [](const auto&... arguments) { matmul(arguments...); });
+}
+
+void batchmm_packed_destroy(batchmm_packed* packed) { delete packed; }
 
 batchmm_status batchmm_plan_create(const batchmm_tensor* a, const batchmm_tensor* b,
                                    const batchmm_tensor* c, const batchmm_options* options,

@@ -17,7 +17,9 @@ template <class... Parts>
 }
 
 void check_types(const Arithmetic& arithmetic, const AscendOptions& options, const Chip& chip) {
-  if (arithmetic.dtype[kA] == DType::f64) refuse("takes f16, bf16 or f32, but A and B are f64");
+  const DType input = arithmetic.dtype[kA];
+  if (input == DType::f64 || is_integer(input))
+    refuse("takes f16, bf16 or f32, but A and B are ", name(input));
   if (options.determinism < 0) fail("the determinism level is ", options.determinism, ", below 0");
   if (!chip.is_reserved()) return;
   for (int operand = 0; operand < kOperandCount; ++operand) {

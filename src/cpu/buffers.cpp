@@ -31,7 +31,7 @@ Buffers::Buffers(const Canonical& product, const WordFormat& format, const Tilin
     Input& buffer = input[operand];
     const Storage storage(product, operand);
     const std::int64_t lines = tiling.block(operand);
-    if (!storage.is_direct()) {
+    if (!storage.is_direct() && tiling.feed(operand) != Feed::prepacked) {
       buffer.gathered_at = take(tiling.batch_block * lines * chunk_depth * format.element_bytes);
     }
     const Feed feed = tiling.feed(operand);

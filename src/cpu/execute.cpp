@@ -10,6 +10,7 @@ namespace batchmm::cpu {
 namespace {
 
 void run(const Plan& plan, const Addresses& data) {
+  if (plan.tiling.nest == Nest::integers) return run_integers(plan, data);
   const Job job(plan, data);
   switch (plan.tiling.nest) {
     case Nest::epilogue: return run_epilogue(job);
@@ -18,7 +19,7 @@ void run(const Plan& plan, const Addresses& data) {
     case Nest::batch_lanes: return run_batch_lanes(job);
     case Nest::blocks: return run_blocks(job);
     case Nest::spans: return run_spans(job);
-    case Nest::span_lanes: return run_span_lanes(job);
+    default: return run_span_lanes(job);
   }
 }
 
@@ -47,7 +48,7 @@ void run_through_copy(const Problem& problem, const Plan& plan, Addresses data) 
   const Memory copy = allocate(dense.footprint[kC].end, "a copy of C, which overlaps an input");
   char* c = std::exchange(data[kC], copy.get());
   // The layout of C may rule the forced strategy out, and no strategy changes a bit.
-  run(Plan(dense, plan.machine, std::nullopt), data);
+  run(Plan(dense, plan.machine, std::nullopt, plan.tiling.b_feed == Feed::prepacked), data);
   copy_from_dense(problem, c, copy.get());
 }
 

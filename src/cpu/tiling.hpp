@@ -16,6 +16,7 @@ enum class Feed {
   transposed,  ///< B only: columns are transposed in registers.
   packed,      ///< Each block is copied to words before use.
   resident,    ///< Packed for all of K, and kept for as long as the next task needs the same block.
+  prepacked,   ///< B only: the caller packed it beforehand.
 };
 
 /// The loop nest that runs a strategy.
@@ -27,6 +28,7 @@ enum class Nest {
   blocks,       ///< Register tiles over blocks of C.
   spans,        ///< The same, with spans of K dealt to threads.
   span_lanes,   ///< Spans dealt to threads, and their blocks to lanes.
+  integers,     ///< Rows of C, in plain loops.
 };
 
 /// A *task* is one block of C, or up to `batch_block` whole matrices, summed over all of K in
@@ -74,6 +76,10 @@ struct WordFormat {
   /// Whether lines of the caller's that run along K, or across it, can be read as words.
   [[nodiscard]] bool is_words(bool along_k) const {
     return element_bytes == word_bytes || (dot && along_k);
+  }
+  /// The strips of a prepacked B, which suit tiles of any height.
+  [[nodiscard]] std::int64_t prepacked_vectors() const {
+    return unit.registers < 32 ? 2 : kMaxTileVectors;
   }
 
   VectorUnit unit;

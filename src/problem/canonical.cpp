@@ -38,7 +38,7 @@ bool fold_into(Axis& matrix, Axis batch) {
 
 }  // namespace
 
-Canonical::Canonical(const Problem& problem, std::int64_t lanes)
+Canonical::Canonical(const Problem& problem, std::int64_t lanes, bool keeps_b)
     : arithmetic(problem.arithmetic), m(problem.m), n(problem.n) {
   for (const BatchLevel& level : problem.batch) {
     if (level.axis.extent != 1) (level.summed ? k : batch).push_back(level.axis);
@@ -49,26 +49,29 @@ Canonical::Canonical(const Problem& problem, std::int64_t lanes)
     return std::abs(left.stride[kC]) > std::abs(right.stride[kC]);
   });
   merge_adjacent(batch);
-  fold_batch();
+  fold_batch(keeps_b);
   if (batch.empty()) batch.push_back(kUnitAxis);
   for (const Axis& axis : batch) batches *= axis.extent;
   for (const Axis& axis : k) depth *= axis.extent;
+  if (!keeps_b) orient(lanes);
+  move_sharing_inward();
+}
 
+void Canonical::orient(std::int64_t lanes) {
   // Vectors run along N, so N should be the axis on which C is contiguous, and not a single column.
   if (m.extent > 1 && (n.extent == 1 || (m.stride[kC] == 1 && n.stride[kC] != 1))) swap_operands();
   // Filling the lanes matters more still, once K is long enough to hide storing C a lane at a time.
   constexpr std::int64_t kStepsPerScatteredStore = 16;
   if (2 * n.extent <= lanes && m.extent >= 2 * lanes && depth >= kStepsPerScatteredStore * n.extent)
     swap_operands();
-  move_sharing_inward();
 }
 
 // A batch axis along which B stays the same is more rows of A; likewise for columns of B.
-void Canonical::fold_batch() {
+void Canonical::fold_batch(bool keeps_b) {
   for (int i = batch.size() - 1; i >= 0; --i) {
     const Axis& axis = batch[i];
     if ((axis.stride[kB] == 0 && fold_into(m, axis)) ||
-        (axis.stride[kA] == 0 && fold_into(n, axis))) {
+        (axis.stride[kA] == 0 && !keeps_b && fold_into(n, axis))) {
       batch.erase(i);
     }
   }

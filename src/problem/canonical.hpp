@@ -12,8 +12,9 @@ using Axes = SmallVector<Axis, kMaxRank>;
 
 /// No step that leads here changes which products make up an element of C, or their order.
 struct Canonical {
-  /// The target works on `lanes` columns of C at once.
-  Canonical(const Problem& problem, std::int64_t lanes);
+  /// The target works on `lanes` columns of C at once. With `keeps_b`, B's matrices stay as they
+  /// are: neither joined nor swapped with A's.
+  Canonical(const Problem& problem, std::int64_t lanes, bool keeps_b = false);
 
   [[nodiscard]] DType dtype() const { return arithmetic.dtype[kA]; }
   [[nodiscard]] const Axis& inner_batch() const { return batch.from_end(1); }
@@ -30,7 +31,8 @@ struct Canonical {
   bool swapped = false;      ///< This is C^T = B^T A^T: the caller's B is the A here.
 
  private:
-  void fold_batch();
+  void fold_batch(bool keeps_b);
+  void orient(std::int64_t lanes);
   void swap_operands();
   void move_sharing_inward();
 };

@@ -1,6 +1,7 @@
 #include "problem/problem.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "problem/fail.hpp"
@@ -52,13 +53,19 @@ void check_dtypes(const PerOperand<DType>& dtype) {
   if (dtype[kB] != input) {
     fail("B is ", name(dtype[kB]), ", but A is ", name(input), ": both must have one dtype");
   }
-  const bool may_widen = size_of(input) == 2;
+  const bool may_widen = size_of(input) == 2 && !is_integer(input);
   for (const Operand operand : {kC, kAddend, kBias}) {
     if (dtype[operand] != input && (!may_widen || dtype[operand] != DType::f32)) {
       fail(kOperandNames[operand], " is ", name(dtype[operand]), ", but with ", name(input),
            " inputs it must be ", name(input), may_widen ? " or f32" : "");
     }
   }
+}
+
+// Beyond 2^53 a double may already have rounded the caller's number.
+void check_whole(const char* factor, double value) {
+  if (std::abs(value) <= 0x1p53 && value == std::trunc(value)) return;
+  fail(factor, " is ", value, ", but with integers it must be a whole number, of at most 2^53");
 }
 
 // Each target counts multiply-adds and batches in 64 bits; broadcasting could ask for more.
@@ -116,6 +123,11 @@ Problem::Problem(const Layout& a, const Layout& b, const Layout& c, const Option
   if (options.bias) check_bias_shape(options.bias->shape, c.shape);
   if (!options.addend && options.beta != 0 && options.beta != 1) {
     fail("beta is ", options.beta, ", but there is no addend");
+  }
+
+  if (is_integer(a.dtype)) {
+    check_whole("alpha", options.alpha);
+    check_whole("beta", options.beta);
   }
 
   arithmetic.alpha = options.alpha;

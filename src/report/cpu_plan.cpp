@@ -17,8 +17,8 @@ std::string feed_name(const cpu::Tiling& tiling, Operand operand) {
 }
 
 std::string nest_name(Nest nest) {
-  constexpr std::array kNames{"epilogue", "outer", "merged",    "batch_lanes",
-                              "blocks",   "spans", "span_lanes"};
+  constexpr std::array kNames{"epilogue", "outer", "merged",     "batch_lanes",
+                              "blocks",   "spans", "span_lanes", "integers"};
   return kNames.at(static_cast<std::size_t>(nest));
 }
 
@@ -41,6 +41,7 @@ std::string describe_kernel(const cpu::Plan& plan) {
                                         : concat(tiling.vector_rows, " rows in each vector");
     case Nest::batch_lanes: return "one matrix in each lane";
     case Nest::span_lanes: return "one block of K in each lane";
+    case Nest::integers: return "plain loops over integers";
     default:
       return concat("register tiles up to ", tiling.strip_vectors * plan.format.lanes,
                     " columns wide; ", describe_feed(plan, kA), "; ", describe_feed(plan, kB));
@@ -49,6 +50,7 @@ std::string describe_kernel(const cpu::Plan& plan) {
 
 std::string describe_tasks(const cpu::Plan& plan) {
   const cpu::Tiling& tiling = plan.tiling;
+  if (tiling.nest == Nest::integers) return "a row of C";
   std::string text = concat(tiling.m_block, "x", tiling.n_block, " of C");
   if (tiling.batch_block > 1) text += concat(", ", tiling.batch_block, " matrices at a time");
   if (tiling.splits_k()) {

@@ -109,7 +109,7 @@ BATCHMM_API void fixpipe(const Place& to, const Place& from, DType dtype,
                          const AscendC::FixpipeParamsArch3510<>& params, Site site);
 
 template <class T>
-concept Number = Element<T> && sizeof(T) <= sizeof(float);
+concept Number = FloatElement<T> && sizeof(T) <= sizeof(float);
 
 }  // namespace batchmm::ascend::model
 

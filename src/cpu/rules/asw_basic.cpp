@@ -14,8 +14,9 @@ Objection not_worthwhile(const Context& context) {
   return std::nullopt;
 }
 
+template <Feed BFeed>
 Tiling tile(const Context& context) {
-  Tiling tiling{.a_feed = context.a_feed()};
+  Tiling tiling{.a_feed = context.a_feed(), .b_feed = BFeed};
   // Nothing is kept, so the partial sums may take the resident budget, which makes blocks taller
   // and B's packing rarer.
   const std::int64_t columns = std::min(context.n, streaming_lines(context, 1));
@@ -34,6 +35,7 @@ Tiling tile(const Context& context) {
 
 }  // namespace
 
-const CpuRule kAswBasic{Strategy::asw_basic, no_objection, not_worthwhile, tile};
+const CpuRule kAswBasic{Strategy::asw_basic, no_objection, not_worthwhile, tile<Feed::packed>};
+const CpuRule kPrepacked{Strategy::asw_basic, no_objection, no_objection, tile<Feed::prepacked>};
 
 }  // namespace batchmm::cpu

@@ -17,8 +17,13 @@ Tiling tile(const Context& context) {
   return tiling;
 }
 
+Tiling tile_integers(const Context& context) {
+  return {.nest = Nest::integers, .threads = context.threads};
+}
+
 }  // namespace
 
 const CpuRule kBase{Strategy::base, no_objection, no_objection, tile};
+const CpuRule kIntegers{Strategy::base, no_objection, no_objection, tile_integers};
 
 }  // namespace batchmm::cpu

@@ -49,13 +49,15 @@ void search_block(const Context& context, Tiling& tiling) {
   // A gain below this is within the error of the costs, and not worth the extra tasks.
   constexpr double kLeastGain = 1.02;
   const std::int64_t row_granule = tile_rows(context, tiling);
+  const std::int64_t column_granule =
+      context.format.lanes * (tiling.b_feed == Feed::prepacked ? tiling.strip_vectors : 1);
   Tiling trial = tiling;
   BlockCost cost = block_cost(context, trial);
   for (double best = cost.longest_thread; cost.if_even * kLeastGain < best;) {
     Tiling shorter = trial;
     Tiling narrower = trial;
     shorter.m_block = even_block(context.m, trial.m_block - 1, row_granule);
-    narrower.n_block = even_block(context.n, trial.n_block - 1, context.format.lanes);
+    narrower.n_block = even_block(context.n, trial.n_block - 1, column_granule);
     const bool can_shorten = shorter.m_block < trial.m_block;
     const bool can_narrow = narrower.n_block < trial.n_block;
     if (!can_shorten && !can_narrow) return;

@@ -13,5 +13,7 @@ using CpuRule = Rule<Context, Tiling>;
 
 extern const CpuRule kKZero, kToMul, kStreamK, kMergeBatch, kIterBatchBroadcast, kIterBatchBasic,
     kIterBatch, kAFullLoad, kBFullLoad, kAswBasic, kBase;
+/// asw_basic for a B that is already in strips, and base for integers.
+extern const CpuRule kPrepacked, kIntegers;
 
 }  // namespace batchmm::cpu

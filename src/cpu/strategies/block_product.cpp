@@ -54,7 +54,7 @@ void BlockProduct::sum_span(const Task& task, std::int64_t k, char* sums, const 
   const std::int64_t span_start = k;
   const std::int64_t span_end = std::min(k + kSumSpan, plan_.product.depth);
   const std::int64_t tiles = task.extents.batches * row_tiles_.pieces * strips_.pieces;
-  const bool streams_b = !b_.packs() && plan_.tiling.b_feed != Feed::in_place;
+  const bool streams_b = !b_.gives_strips() && plan_.tiling.b_feed != Feed::in_place;
 
   // K = 0 takes one empty chunk, which leaves zeros.
   do {
@@ -145,7 +145,10 @@ void BlockProduct::cut_into_tiles(const Extents& extents) {
   rows_ = extents.rows;
   columns_ = extents.columns;
   const WordFormat& format = plan_.format;
-  strips_ = EvenSplit(ceil_div(columns_, format.lanes), plan_.tiling.strip_vectors);
+  const std::int64_t vectors = ceil_div(columns_, format.lanes);
+  strips_ = plan_.tiling.b_feed == Feed::prepacked
+                ? EvenSplit::whole_first(vectors, plan_.tiling.strip_vectors)
+                : EvenSplit(vectors, plan_.tiling.strip_vectors);
   row_tiles_ =
       EvenSplit(rows_, plan_.tiling.b_feed == Feed::transposed
                            ? max_transposing_rows(format.unit)
@@ -158,7 +161,7 @@ void BlockProduct::sweep_tiles(Sweep& sweep) const {
   const Feed feed = plan_.tiling.b_feed;
   for (const EvenSplit::Kind& strips : strips_.kinds) {
     if (strips.pieces == 0) continue;
-    if (b_.packs()) sweep.b.row = strips.size * format.unit.bytes;
+    if (b_.gives_strips()) sweep.b.row = strips.size * format.unit.bytes;
     const TileKernel* by_rows = feed == Feed::transposed ? kernels.transposing_tile
                                 : feed == Feed::streamed ? kernels.streaming_tile[strips.size - 1]
                                                          : kernels.word_tile[strips.size - 1];

@@ -28,7 +28,10 @@ void copy_rows(const Grid to, const Grid from, const Extents extents) {
 }  // namespace
 
 void copy_elements(const Grid& to, const Grid& from, const Extents& extents, std::int64_t bytes) {
-  const auto copy = bytes == 2 ? copy_rows<2> : bytes == 4 ? copy_rows<4> : copy_rows<8>;
+  const auto copy = bytes == 1   ? copy_rows<1>
+                    : bytes == 2 ? copy_rows<2>
+                    : bytes == 4 ? copy_rows<4>
+                                 : copy_rows<8>;
   if (extents.rows > 1 && (extents.columns == 1 || std::abs(to.row) < std::abs(to.column))) {
     copy(transposed(to), transposed(from), {extents.batches, extents.columns, extents.rows});
   } else {

@@ -38,7 +38,7 @@ Grid Feeder::locate(const Task& task, std::int64_t k) const {
 }
 
 bool Feeder::needs_gathering(const Chunk& chunk) const {
-  if (storage_.is_direct() || chunk.depth == 0) return false;
+  if (storage_.is_direct() || chunk.depth == 0 || feed_ == Feed::prepacked) return false;
   const std::int64_t run = job_.plan.product.inner_k().extent;
   return !storage_.unit_stride || chunk.k % run + chunk.depth > run;
 }
@@ -118,6 +118,10 @@ PrefetchCursor Feeder::prefetch(const Chunk& current, const Chunk& next, std::in
   std::int64_t run_bytes = (storage_.along_k ? next.depth : wanted.lines) * format_.element_bytes;
   std::int64_t runs = storage_.along_k ? wanted.lines : next.depth;
   std::int64_t run_stride = storage_.along_k ? steps_.column : steps_.row;
+  if (feed_ == Feed::prepacked) {
+    run_bytes = wanted.lines * steps_.column;
+    runs = 1;
+  }
   // Runs with less than a line between them are one run, and then the matrices are the runs.
   const auto join_runs = [&](std::int64_t outer_runs, std::int64_t outer_stride) {
     if (runs > 1 && (run_stride < 0 || run_stride >= run_bytes + kCacheLine)) return false;

@@ -22,6 +22,16 @@ struct EvenSplit {
     kinds = {{{0, larger, size}, {larger * size, pieces - larger, size - 1}}};
   }
 
+  /// Not evenly: pieces of exactly `size`, and then what is left.
+  static EvenSplit whole_first(std::int64_t count, std::int64_t size) {
+    if (count <= size) return {count, size};
+    EvenSplit split;
+    split.pieces = ceil_div(count, size);
+    split.kinds = {{{0, count / size, size},
+                    {round_down(count, size), split.pieces - count / size, count % size}}};
+    return split;
+  }
+
   std::int64_t pieces = 0;
   std::array<Kind, 2> kinds{};
 };
@@ -46,6 +56,8 @@ class Feeder {
   [[nodiscard]] std::int64_t distance(const Chunk& current, const Chunk& next) const;
 
   [[nodiscard]] bool packs() const { return feed_ == Feed::packed || feed_ == Feed::resident; }
+  /// Whether fetch() gives strips of words.
+  [[nodiscard]] bool gives_strips() const { return packs() || feed_ == Feed::prepacked; }
 
  private:
   /// What identifies the block of this operand that a task reads.

@@ -12,5 +12,7 @@ void run_batch_lanes(const Job& job);
 void run_blocks(const Job& job);
 void run_spans(const Job& job);
 void run_span_lanes(const Job& job);
+/// Needs no kernels and no scratch, and so no Job.
+void run_integers(const Plan& plan, const Addresses& data);
 
 }  // namespace batchmm::cpu

@@ -1,0 +1,24 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/module.cpp src/numpy.cpp src/plans.cpp src/product.cpp src/torch.cpp)
+target_link_libraries(_native PRIVATE batchmm::batchmm Python::NumPy)
+# Two copies of the library in one process must not take each other's symbols.
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+if(SKBUILD)
+  install(TARGETS _native LIBRARY DESTINATION batchmm COMPONENT python)
+  return()
+endif()
+
+# With this build folder on PYTHONPATH, the package imports without being installed.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/batchmm)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS batchmm/*.py)
+foreach(source ${sources})
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+endforeach()

@@ -1,0 +1,74 @@
+"""Brings lists, NumPy's odd arrays and other DLPack producers to arrays that can be read in place."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from batchmm import _dtypes, _native
+
+Array = npt.NDArray[Any]
+_CPU_DEVICE = 1
+
+
+def is_tensor(operand: object) -> bool:
+    """Tell whether it is a PyTorch tensor, without importing PyTorch."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(operand, torch.Tensor)
+
+
+def _is_foreign(operand: object) -> bool:
+    return hasattr(operand, "__dlpack__") and not isinstance(operand, np.ndarray)
+
+
+def as_numpy(operand: Any) -> Array:
+    """Return a plain ndarray, over the same memory if the operand has any."""
+    if isinstance(operand, np.ma.MaskedArray):
+        raise TypeError("batchmm would ignore a masked array's mask; pass operand.filled(0)")
+    if not _is_foreign(operand):
+        return np.asarray(operand)
+    if (device := operand.__dlpack_device__()[0]) != _CPU_DEVICE:
+        raise TypeError(f"batchmm takes arrays in the CPU's memory, not on DLPack device {device}")
+    bits = _native.bfloat16_bits(operand)
+    return np.from_dlpack(operand) if bits is None else bits.view(_dtypes.numpy_dtype("bfloat16"))
+
+
+class NumpyKind:
+    """What `_general` needs of a kind of array."""
+
+    adopt = staticmethod(as_numpy)
+
+    @staticmethod
+    def promote(arrays: Sequence[Array]) -> str:
+        return np.result_type(*arrays).name
+
+    @staticmethod
+    def cast(array: Array, dtype: str) -> Array:
+        return array.astype(_dtypes.numpy_dtype(dtype), copy=False)
+
+    @classmethod
+    def ready(cls, array: Array, dtype: str) -> Array:
+        converted = cls.cast(array, dtype)
+        return converted if _native.is_ready(converted) else converted.copy()
+
+    @staticmethod
+    def can_cast(source: str, target: str) -> bool:
+        # NumPy does not know that bfloat16 is of the floating kind.
+        source, target = (("float32" if name == "bfloat16" else name) for name in (source, target))
+        return bool(np.can_cast(source, target, "same_kind"))
+
+    @staticmethod
+    def copy(result: Array, out: Array) -> None:
+        np.copyto(out, result, casting="unsafe")
+
+
+def like_operands(result: Array, operands: Sequence[Any]) -> Any:
+    """Return a new result as the kind of array that the caller passed."""
+    for operand in operands:
+        if isinstance(operand, np.ndarray) and type(operand) is not np.ndarray:
+            return operand.__array_wrap__(np.asarray(result))
+        if _is_foreign(operand) and hasattr(operand, "__array_namespace__"):
+            return operand.__array_namespace__().asarray(np.asarray(result))
+    return result

@@ -1,0 +1,38 @@
+"""Element types by name, which NumPy and PyTorch share."""
+
+from typing import Any
+
+import numpy as np
+
+_FLOATS = {"float32": "f32", "float64": "f64", "bfloat16": "bf16", "float16": "f16"}
+_INTEGERS = {f"{sign}int{bits}": f"i{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+LIBRARY_NAMES = _FLOATS | _INTEGERS
+_LONG_NAMES = {short: name for name, short in _FLOATS.items()} | {"bfloat16": "bfloat16"}
+HALVES = ("float16", "bfloat16")
+
+
+def name_of(dtype: Any) -> str:
+    """Return NumPy's name for a NumPy or PyTorch dtype, or for one of batchmm's, such as "bf16"."""
+    if isinstance(dtype, str) and dtype in _LONG_NAMES:
+        return _LONG_NAMES[dtype]
+    if type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+    return np.dtype(dtype).name
+
+
+def supported(dtype: Any) -> str:
+    """Return the dtype's name, or raise TypeError if batchmm cannot multiply it."""
+    name = name_of(dtype)
+    if name not in LIBRARY_NAMES and name != "bool":
+        raise TypeError(
+            f"batchmm does not support dtype {name}; it takes {', '.join(_FLOATS)}, integers and bool"
+        )
+    return name
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    if name != "bfloat16":
+        return np.dtype(name)
+    import ml_dtypes
+
+    return np.dtype(ml_dtypes.bfloat16)

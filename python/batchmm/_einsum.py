@@ -1,0 +1,66 @@
+"""einsum. The C++ library makes any two operands one product, and opt_einsum orders more."""
+
+from typing import Any
+
+import numpy as np
+
+from batchmm._general import promoted_together
+from batchmm._packed import Packed
+from batchmm._products import multiply
+
+
+def einsum(
+    equation: str,
+    *operands: Any,
+    out: Any = None,
+    out_dtype: Any = None,
+    target: str | None = None,
+    strategy: str | None = None,
+) -> Any:
+    """Evaluate an equation in numpy.einsum's notation, such as "bhqd,bhkd->bhqk".
+
+    Two operands become one strided product, with no copy. More are multiplied pair by pair in the
+    order that opt_einsum finds, and each pair's result is rounded. One operand gives a new array,
+    never a view. The keywords are those of `matmul`.
+    """
+    if not isinstance(equation, str):
+        raise TypeError(f"the equation must be a str, not {type(equation).__name__}")
+    if len(operands) != 2:
+        equation, operands = _down_to_two(equation, list(operands), target, strategy)
+    a, b = operands
+    return multiply(equation, a, b, None, 1.0, 1.0, out, out_dtype, target, strategy)
+
+
+def _down_to_two(
+    equation: str, operands: list[Any], target: str | None, strategy: str | None
+) -> tuple[str, tuple[Any, ...]]:
+    """Return the last step of an equation, having done all the others."""
+    inputs, arrow, output = equation.partition("->")
+    if (terms := inputs.count(",") + 1) != len(operands):
+        raise ValueError(f"einsum '{equation}' names {terms} operands, but has {len(operands)}")
+    if terms == 1:
+        # True is the one factor that changes neither a value nor a dtype.
+        return f"{inputs},{arrow}{output}", (operands[0], np.True_)
+
+    import opt_einsum
+
+    operands = [each.unpack() if isinstance(each, Packed) else each for each in operands]
+    shapes = [tuple(np.shape(each)) for each in operands]
+    try:
+        _, path = opt_einsum.contract_path(equation, *shapes, shapes=True)
+    except (ValueError, IndexError) as error:
+        raise ValueError(f"einsum '{equation}' on shapes {shapes}: {error}") from None
+    operands = promoted_together(operands)
+    *first_steps, last_step = path.contraction_list
+    for places, _, step, *_ in first_steps:
+        pair = [operands.pop(place) for place in places]
+        operands.append(einsum(_in_letters(step), *pair, target=target, strategy=strategy))
+    return _in_letters(last_step[2]), tuple(operands[place] for place in last_step[0])
+
+
+def _in_letters(equation: str) -> str:
+    """opt_einsum may name the axes under an ellipsis with characters beyond the Latin letters."""
+    import opt_einsum
+
+    renamed: str = opt_einsum.parser.convert_to_valid_einsum_chars(equation)
+    return renamed

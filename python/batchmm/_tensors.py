@@ -1,0 +1,111 @@
+"""PyTorch's tensors, and their gradients. This is imported only once a tensor has been seen."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import torch
+
+from batchmm import _arrays, _dtypes, _native
+
+_native.register_torch(torch)
+
+Function = Callable[..., torch.Tensor]
+
+
+class TorchKind:
+    """What `_general` needs of a kind of array."""
+
+    @staticmethod
+    def adopt(operand: Any) -> torch.Tensor:
+        if isinstance(operand, torch.Tensor):
+            return operand
+        # PyTorch takes no read-only memory, negative strides or ml_dtypes.
+        source = _arrays.as_numpy(operand)
+        name = _dtypes.supported(source.dtype)
+        array = np.require(source, _dtypes.numpy_dtype(name), "CWAE")
+        bits = array.view(np.int16) if name == "bfloat16" else array
+        return torch.from_numpy(bits).view(getattr(torch, name))
+
+    @staticmethod
+    def promote(tensors: Sequence[torch.Tensor]) -> str:
+        return _dtypes.name_of(reduce(torch.promote_types, (tensor.dtype for tensor in tensors)))
+
+    @staticmethod
+    def cast(tensor: torch.Tensor, dtype: str) -> torch.Tensor:
+        return tensor.to(getattr(torch, dtype))
+
+    @classmethod
+    def ready(cls, tensor: torch.Tensor, dtype: str) -> torch.Tensor:
+        converted = cls.cast(tensor, dtype)
+        if _native.is_ready(converted):
+            return converted
+        return converted.new_zeros(converted.shape).copy_(converted)
+
+    @staticmethod
+    def can_cast(source: str, target: str) -> bool:
+        return torch.can_cast(getattr(torch, source), getattr(torch, target))
+
+    @staticmethod
+    def copy(result: torch.Tensor, out: torch.Tensor) -> None:
+        out.copy_(result)
+
+
+def require_readable(tensor: torch.Tensor) -> None:
+    """Raise TypeError unless the tensor's values lie in strided memory of the CPU."""
+    if tensor.device.type != "cpu" or tensor.layout != torch.strided or tensor.is_nested:
+        layout = "nested" if tensor.is_nested else tensor.layout
+        raise TypeError(f"batchmm takes strided CPU tensors, not {layout} on {tensor.device}")
+
+
+def is_wrapped(tensor: torch.Tensor) -> bool:
+    """Tell whether a subclass, a transform or forward-mode autograd gives the tensor its meaning."""
+    return (
+        type(tensor) not in (torch.Tensor, torch.nn.Parameter)
+        or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+        or torch.autograd.forward_ad._current_level >= 0
+    )
+
+
+def needs_gradient(tensor: torch.Tensor) -> bool:
+    return tensor.requires_grad and torch.is_grad_enabled()
+
+
+def equivalent(form: int | str, alpha: float, beta: float) -> Function:
+    """Return PyTorch's own function of a, b and perhaps the bias or addend."""
+    if isinstance(form, str):
+        return lambda a, b: torch.einsum(form, a, b)
+    if form in (_native.BADDBMM, _native.ADDBMM):
+        function = torch.baddbmm if form == _native.BADDBMM else torch.addbmm
+        return lambda a, b, addend: function(addend.to(a.dtype), a, b, alpha=alpha, beta=beta)
+
+    def multiply(a: torch.Tensor, b: torch.Tensor, bias: Any = None) -> torch.Tensor:
+        if bias is None:
+            return torch.bmm(a, b) if form == _native.BMM else a @ b
+        # A bias has axes for M and N even where an operand is a vector.
+        c = (a[None] if a.ndim == 1 else a) @ (b[:, None] if b.ndim == 1 else b) + bias
+        c = c.squeeze(-2) if a.ndim == 1 else c
+        return c.squeeze(-1) if b.ndim == 1 else c  # type: ignore[no-any-return]
+
+    return multiply
+
+
+class _Differentiable(torch.autograd.Function):
+    """batchmm's result, with the gradients of PyTorch's equivalent."""
+
+    @staticmethod
+    def forward(ctx: Any, run: Function, same: Function, *tensors: torch.Tensor) -> torch.Tensor:
+        ctx.same = same
+        ctx.save_for_backward(*tensors)
+        return run(*tensors)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        result, pull_back = torch.func.vjp(ctx.same, *ctx.saved_tensors)[:2]
+        return (None, None, *pull_back(gradients[0].to(result.dtype)))
+
+
+def differentiable(run: Function, same: Function, tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    result: torch.Tensor = _Differentiable.apply(run, same, *tensors)  # type: ignore[no-untyped-call]
+    return result

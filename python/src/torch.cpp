@@ -1,0 +1,111 @@
+// Tensors arrive through DLPack's C exchange API, so this module is not built against PyTorch.
+#include <nanobind/ndarray.h>
+
+#include "arrays.hpp"
+
+namespace batchmm::python {
+namespace {
+
+// The start of DLPackExchangeAPI, whose layout is fixed for a major version.
+struct ExchangeTable {
+  static constexpr std::uint32_t kMajorVersion = 1;
+
+  std::uint32_t major, minor;
+  const ExchangeTable* older;
+  void* allocate;
+  void* export_owned;
+  void* import_owned;
+  int (*export_borrowed)(void* object, nb::dlpack::dltensor* tensor);
+};
+
+// These references are never given up, since the module outlives the interpreter's clean-up.
+struct Torch {
+  const ExchangeTable* exchange = nullptr;
+  nb::handle tensor_type, parameter_type, float32;
+  nb::handle is_grad_enabled, get_num_threads, increment_version, forward_ad;
+  nb::handle requires_grad, is_neg, new_empty, current_level;
+} torch;
+
+bool is_true(const nb::object& value) { return value.is(Py_True); }
+
+bool autograd_follows(nb::handle tensor) {
+  if (is_true(tensor.attr(torch.requires_grad)) && is_true(torch.is_grad_enabled())) return true;
+  // Forward mode leaves no mark on a tensor.
+  return nb::cast<int>(torch.forward_ad.attr(torch.current_level)) >= 0;
+}
+
+std::optional<DType> dtype_of_tensor(const nb::dlpack::dtype& type) {
+  using Code = nb::dlpack::dtype_code;
+  const auto code = static_cast<Code>(type.code);
+  if (code == Code::Int || code == Code::UInt)
+    return type.bits % 8 == 0 ? integer_dtype(type.bits / 8) : std::nullopt;
+  if (code == Code::Bfloat) return DType::bf16;
+  if (code != Code::Float) return std::nullopt;
+  return type.bits == 16 ? DType::f16 : type.bits == 32 ? DType::f32 : DType::f64;
+}
+
+}  // namespace
+
+void register_torch(nb::handle module) {
+  const auto keep = [](nb::object object) { return object.release(); };
+  const auto name = [](const char* text) { return nb::handle(PyUnicode_InternFromString(text)); };
+  const nb::object capsule =
+      nb::getattr(module.attr("Tensor"), "__dlpack_c_exchange_api__", nb::none());
+  const auto* table = PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") != 0
+                          ? static_cast<const ExchangeTable*>(
+                                PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"))
+                          : nullptr;
+  while (table && table->major != ExchangeTable::kMajorVersion) table = table->older;
+  if (!table || !table->export_borrowed)
+    throw nb::import_error("batchmm needs PyTorch 2.10 or later, for DLPack's C exchange API");
+  torch = {
+      .exchange = table,
+      .tensor_type = keep(module.attr("Tensor")),
+      .parameter_type = keep(module.attr("nn").attr("Parameter")),
+      .float32 = keep(module.attr("float32")),
+      .is_grad_enabled = keep(module.attr("is_grad_enabled")),
+      .get_num_threads = keep(module.attr("get_num_threads")),
+      .increment_version = keep(module.attr("autograd").attr("graph").attr("increment_version")),
+      .forward_ad = keep(module.attr("autograd").attr("forward_ad")),
+      .requires_grad = name("requires_grad"),
+      .is_neg = name("is_neg"),
+      .new_empty = name("new_empty"),
+      .current_level = name("_current_level")};
+}
+
+std::optional<Array> from_torch(nb::handle object, bool below_autograd) {
+  if (!object.type().is(torch.tensor_type) && !object.type().is(torch.parameter_type))
+    return std::nullopt;
+  // DLPack cannot say that a tensor is a negated view. The dispatcher has resolved those already.
+  if (!below_autograd && (autograd_follows(object) || is_true(object.attr(torch.is_neg)())))
+    return std::nullopt;
+  nb::dlpack::dltensor tensor;
+  if (torch.exchange->export_borrowed(object.ptr(), &tensor) != 0) {
+    PyErr_Clear();  // It has no strided memory.
+    return std::nullopt;
+  }
+  const std::optional<DType> dtype = dtype_of_tensor(tensor.dtype);
+  if (!dtype || tensor.device.device_type != nb::device::cpu::value) return std::nullopt;
+  const auto rank = static_cast<std::size_t>(tensor.ndim);
+  const Layout layout(*dtype, Dims(std::span(tensor.shape, rank)),
+                      Dims(std::span(tensor.strides, rank)));
+  // A "zero tensor" has elements but no memory.
+  if (tensor.data == nullptr && std::ranges::count(layout.shape, 0) == 0) return std::nullopt;
+  void* data = static_cast<char*>(tensor.data) + tensor.byte_offset;
+  if (reinterpret_cast<std::uintptr_t>(data) % size_of(*dtype) != 0) return std::nullopt;
+  return Array{{data, layout},
+               tensor.dtype.code == static_cast<int>(nb::dlpack::dtype_code::UInt),
+               true,
+               true};
+}
+
+nb::object new_tensor(nb::handle like, const Dims& shape, bool as_f32) {
+  if (as_f32) return like.attr(torch.new_empty)(to_tuple(shape), nb::arg("dtype") = torch.float32);
+  return like.attr(torch.new_empty)(to_tuple(shape));
+}
+
+void mark_written(nb::handle tensor) { torch.increment_version(tensor); }
+
+int torch_threads() { return nb::cast<int>(torch.get_num_threads()); }
+
+}  // namespace batchmm::python
