@@ -158,7 +158,9 @@ TEST(AscendTuning, KeepsLongFp32SumsInPieces) {
 
 TEST(AscendTuning, StillTriesOnePlanWhenCannsOwnUsesUpTheEffort) {
   const AscendCase decode{.a = {144, 8, 8, 1, 128}, .b = {144, 8, 1, 128, 32768}};
-  EXPECT_GT(number(decode.plan().tune().record(), "gain"), 5);
+  const Record tuning = decode.plan().tune().record();
+  EXPECT_GT(number(tuning, "gain"), 7);
+  EXPECT_EQ(number(tuning, "plans_simulated"), 2);
 }
 
 TEST(AscendTuning, PassesOverStrategiesThatASmallChipCannotHold) {

@@ -20,8 +20,8 @@ constexpr double kContenderMargin = 1.5;
 constexpr int kMostSteps = 3;
 // A change must gain this much, or it is noise that only lengthens the list of settings.
 constexpr double kLeastGain = 1.01;
-// And its closed form must promise this much to be simulated beyond the search's effort.
-constexpr double kLeastPromise = 1.1;
+// A smaller lead in closed form may be its error.
+constexpr double kClearLead = 1.1;
 
 struct Ranked {
   Plan plan;
@@ -144,16 +144,18 @@ class Searcher {
     return true;
   }
 
-  // For a product so large that the given plan alone has used up the effort.
-  void try_the_most_promising(std::vector<Ranked>& contenders) {
-    const double given_us = estimate(runnable(given_)).us;
-    std::erase_if(contenders,
-                  [&](const Ranked& contender) { return contender.us * kLeastPromise > given_us; });
-    keep_best(contenders, contenders.size());
-    if (!contenders.empty()) simulator_.allow_one_like(given_);
+  // For a product so large that the given plan alone has used up the effort. The closed form cannot
+  // tell near rivals apart, so the earliest of them goes.
+  void try_the_most_promising(const std::vector<Ranked>& contenders) {
+    if (contenders.empty()) return;
+    const double least_us = std::ranges::min_element(contenders, {}, &Ranked::us)->us;
+    if (least_us * kClearLead > estimate(runnable(given_)).us) return;
+    simulator_.allow_one_like(given_);
     for (const Ranked& contender : contenders) {
-      if (simulator_.simulated == 1) try_plan(contender.plan);
+      if (simulator_.simulated == 1 && contender.us <= least_us * kClearLead)
+        try_plan(contender.plan);
     }
+    simulator_.stop();
   }
 
   bool improve_best() {

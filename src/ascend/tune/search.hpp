@@ -20,6 +20,7 @@ class Simulator {
   [[nodiscard]] bool affords(const Plan& plan) const;
   /// Whatever is spent, leaves room for one plan that takes about as much effort as this one.
   void allow_one_like(const Plan& plan);
+  void stop() { effort_left_ = 0; }
   TimedPlan time(const Problem& problem, const Plan& plan);
 
   int simulated = 0;
