@@ -38,8 +38,8 @@ struct batchmm_packed {
 };
 
 struct batchmm_plan {
-  batchmm_plan(const batchmm::Plan& made, std::string text, batchmm::Record record)
-      : plan(made), report(std::move(text), std::move(record)) {}
+  batchmm_plan(batchmm::Plan made, std::string text, batchmm::Record record)
+      : plan(std::move(made)), report(std::move(text), std::move(record)) {}
 
   batchmm::Plan plan;
   batchmm::CReport report;
@@ -102,9 +102,10 @@ View to_view(const batchmm_tensor* tensor, const char* operand) {
 
 Record to_record(const batchmm_field* fields) {
   Record record;
-  for (const batchmm_field* field = fields; field && field->name; ++field)
+  for (const batchmm_field* field = fields; field && field->name; ++field) {
     record.push_back(field->text ? Field{field->name, field->text}
                                  : Field{field->name, field->number});
+  }
   return record;
 }
 
