@@ -34,7 +34,9 @@ class Packed(_native.Packed):
     def unpack(self) -> Any:
         """Return the operand's values as a new array or tensor."""
         if _arrays.is_tensor(self._sample):
-            values = self._sample.new_empty(self.shape)
+            from batchmm import _tensors
+
+            values: Any = _tensors.unwatched_empty(self._sample, self.shape)
         else:
             values = np.empty(self.shape, _dtypes.numpy_dtype(self.dtype))
         self._unpack_into(values)
@@ -51,7 +53,7 @@ class Packed(_native.Packed):
 def pack(b: Any) -> Packed:
     """Prepare a constant `b` of at least two axes, such as `weight.T`, for many products.
 
-    The result takes the place of `b`, and gives the same bits. It is a copy, so later changes to `b`
-    do not reach it.
+    The result takes the place of `b`, and gives the same bits. It is a copy, so later changes to
+    `b` do not reach it.
     """
     return Packed(b)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -60,12 +61,19 @@ def require_readable(tensor: torch.Tensor) -> None:
 
 
 def is_wrapped(tensor: torch.Tensor) -> bool:
-    """Tell whether a subclass, a transform or forward-mode autograd gives the tensor its meaning."""
-    return (
-        type(tensor) not in (torch.Tensor, torch.nn.Parameter)
-        or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
-        or torch.autograd.forward_ad._current_level >= 0
-    )
+    """Tell whether a subclass, a transform, a tracer or a mode must see what is done with it."""
+    return type(tensor) not in (torch.Tensor, torch.nn.Parameter) or _native.torch_is_watching()
+
+
+def unwatched_empty(like: torch.Tensor, shape: Sequence[int]) -> torch.Tensor:
+    """Return a tensor that a trace will hold as a constant, with whatever is then written to it."""
+    keys = torch.DispatchKeySet(torch._C._parse_dispatch_key("Tracer"))
+    with (
+        torch._C._ExcludeDispatchKeyGuard(keys),
+        torch._C._DisableTorchDispatch(),
+        torch._C._DisableFuncTorch(),
+    ):
+        return like.new_empty(shape)
 
 
 def needs_gradient(tensor: torch.Tensor) -> bool:
@@ -102,8 +110,20 @@ class _Differentiable(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        result, pull_back = torch.func.vjp(ctx.same, *ctx.saved_tensors)[:2]
-        return (None, None, *pull_back(gradients[0].to(result.dtype)))
+        needed = ctx.needs_input_grad[2:]
+        with torch.enable_grad():
+            # Views keep the two gradients apart when one tensor is both operands.
+            inputs = [tensor.view_as(tensor) for tensor in ctx.saved_tensors]
+            result = ctx.same(*inputs)
+        found = iter(
+            torch.autograd.grad(
+                result,
+                list(compress(inputs, needed)),
+                gradients[0].to(result.dtype),
+                create_graph=torch.is_grad_enabled(),
+            )
+        )
+        return (None, None, *(next(found) if need else None for need in needed))
 
 
 def differentiable(run: Function, same: Function, tensors: Sequence[torch.Tensor]) -> torch.Tensor:

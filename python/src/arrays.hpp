@@ -33,6 +33,9 @@ void register_torch(nb::handle torch);
 /// empty if autograd would follow it, unless the call comes from below autograd.
 std::optional<Array> from_torch(nb::handle object, bool below_autograd);
 nb::object new_tensor(nb::handle like, const Dims& shape, bool as_f32);
+/// Whether forward-mode autograd, a tracer, a dispatch mode or a transform must see every operator.
+/// None of them need leave a mark on a tensor.
+bool torch_is_watching();
 /// Tells autograd that the tensor has changed.
 void mark_written(nb::handle tensor);
 int torch_threads();

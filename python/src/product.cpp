@@ -94,6 +94,9 @@ class Call {
 
   [[nodiscard]] bool inputs_ready() const {
     if (!a_ || (!b_ && !packed_)) return false;
+    // PyTorch's own integer kernels are exact too, and faster.
+    if (given_.dispatched ? is_integer(a_->view.dtype) : a_->is_tensor && torch_is_watching())
+      return false;
     if (packed_)
       return packed_->packed.dtype() == a_->view.dtype && packed_->is_unsigned == a_->is_unsigned;
     return b_->view.dtype == a_->view.dtype && b_->is_unsigned == a_->is_unsigned &&
@@ -198,6 +201,7 @@ void bind_products(nb::module_& module) {
     module.attr(nb::str(kForms[form].name.data()).attr("upper")()) = form;
   module.def("product", &product, arg(), arg().none(), arg().none(), arg().none(), arg().none(),
              arg(), arg(), arg(), arg().none(), arg().none(), arg());
+  module.def("torch_is_watching", &torch_is_watching);
   module.def("is_ready", [](nb::handle object) { return from_python(object).has_value(); });
 
   nb::class_<PackedArray>(module, "Packed")

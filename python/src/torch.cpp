@@ -23,15 +23,21 @@ struct Torch {
   const ExchangeTable* exchange = nullptr;
   nb::handle tensor_type, parameter_type, float32;
   nb::handle is_grad_enabled, get_num_threads, increment_version, forward_ad;
-  nb::handle requires_grad, is_neg, new_empty, current_level;
+  nb::handle is_tracing, count_modes, is_transforming;
+  nb::handle requires_grad, is_neg, new_empty, storage_offset, current_level;
 } torch;
 
 bool is_true(const nb::object& value) { return value.is(Py_True); }
 
-bool autograd_follows(nb::handle tensor) {
-  if (is_true(tensor.attr(torch.requires_grad)) && is_true(torch.is_grad_enabled())) return true;
-  // Forward mode leaves no mark on a tensor.
-  return nb::cast<int>(torch.forward_ad.attr(torch.current_level)) >= 0;
+bool needs_gradient(nb::handle tensor) {
+  return is_true(tensor.attr(torch.requires_grad)) && is_true(torch.is_grad_enabled());
+}
+
+// Zero tensors and functional tensors have elements but no memory. A view of one counts its offset
+// from the null pointer, and DLPack may then give that sum.
+bool lacks_memory(nb::handle tensor, std::uintptr_t address, std::int64_t element_bytes) {
+  return address == nb::cast<std::uintptr_t>(tensor.attr(torch.storage_offset)()) *
+                        static_cast<std::uintptr_t>(element_bytes);
 }
 
 std::optional<DType> dtype_of_tensor(const nb::dlpack::dtype& type) {
@@ -67,9 +73,13 @@ void register_torch(nb::handle module) {
       .get_num_threads = keep(module.attr("get_num_threads")),
       .increment_version = keep(module.attr("autograd").attr("graph").attr("increment_version")),
       .forward_ad = keep(module.attr("autograd").attr("forward_ad")),
+      .is_tracing = keep(module.attr("_C").attr("_is_tracing")),
+      .count_modes = keep(module.attr("_C").attr("_len_torch_dispatch_stack")),
+      .is_transforming = keep(module.attr("_C").attr("_are_functorch_transforms_active")),
       .requires_grad = name("requires_grad"),
       .is_neg = name("is_neg"),
       .new_empty = name("new_empty"),
+      .storage_offset = name("storage_offset"),
       .current_level = name("_current_level")};
 }
 
@@ -77,7 +87,7 @@ std::optional<Array> from_torch(nb::handle object, bool below_autograd) {
   if (!object.type().is(torch.tensor_type) && !object.type().is(torch.parameter_type))
     return std::nullopt;
   // DLPack cannot say that a tensor is a negated view. The dispatcher has resolved those already.
-  if (!below_autograd && (autograd_follows(object) || is_true(object.attr(torch.is_neg)())))
+  if (!below_autograd && (needs_gradient(object) || is_true(object.attr(torch.is_neg)())))
     return std::nullopt;
   nb::dlpack::dltensor tensor;
   if (torch.exchange->export_borrowed(object.ptr(), &tensor) != 0) {
@@ -89,10 +99,12 @@ std::optional<Array> from_torch(nb::handle object, bool below_autograd) {
   const auto rank = static_cast<std::size_t>(tensor.ndim);
   const Layout layout(*dtype, Dims(std::span(tensor.shape, rank)),
                       Dims(std::span(tensor.strides, rank)));
-  // A "zero tensor" has elements but no memory.
-  if (tensor.data == nullptr && std::ranges::count(layout.shape, 0) == 0) return std::nullopt;
   void* data = static_cast<char*>(tensor.data) + tensor.byte_offset;
-  if (reinterpret_cast<std::uintptr_t>(data) % size_of(*dtype) != 0) return std::nullopt;
+  const auto address = reinterpret_cast<std::uintptr_t>(data);
+  if (address % size_of(*dtype) != 0) return std::nullopt;
+  if (std::ranges::count(layout.shape, 0) == 0 &&
+      (tensor.data == nullptr || lacks_memory(object, address, size_of(*dtype))))
+    return std::nullopt;
   return Array{{data, layout},
                tensor.dtype.code == static_cast<int>(nb::dlpack::dtype_code::UInt),
                true,
@@ -102,6 +114,12 @@ std::optional<Array> from_torch(nb::handle object, bool below_autograd) {
 nb::object new_tensor(nb::handle like, const Dims& shape, bool as_f32) {
   if (as_f32) return like.attr(torch.new_empty)(to_tuple(shape), nb::arg("dtype") = torch.float32);
   return like.attr(torch.new_empty)(to_tuple(shape));
+}
+
+bool torch_is_watching() {
+  return nb::cast<int>(torch.forward_ad.attr(torch.current_level)) >= 0 ||
+         is_true(torch.is_tracing()) || nb::cast<int>(torch.count_modes()) > 0 ||
+         is_true(torch.is_transforming());
 }
 
 void mark_written(nb::handle tensor) { torch.increment_version(tensor); }
