@@ -12,6 +12,8 @@ add_executable(library_tests
   library/ascend_properties_test.cpp
   library/ascend_test.cpp
   library/ascend_tuning_test.cpp
+  library/einsum_test.cpp
+  library/integers_test.cpp
   library/invariance_test.cpp
   library/kernels_test.cpp
   library/model_compute_test.cpp
@@ -21,6 +23,7 @@ add_executable(library_tests
   library/model_timing_test.cpp
   library/numerics_test.cpp
   library/operands_test.cpp
+  library/packed_test.cpp
   library/planner_test.cpp
   library/runtime_test.cpp)
 target_include_directories(library_tests PRIVATE .)
@@ -51,5 +54,14 @@ add_test(NAME build.installed
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 set_property(TEST build.installed PROPERTY ENVIRONMENT
   CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CFLAGS=${CMAKE_C_FLAGS} CXXFLAGS=${CMAKE_CXX_FLAGS})
+
+if(BATCHMM_PYTHON)
+  # FindPython's variables are local to the folder that calls it.
+  get_directory_property(python DIRECTORY ../python DEFINITION Python_EXECUTABLE)
+  add_test(NAME python.numpy COMMAND ${python} -m pytest -q -p no:cacheprovider
+    ${CMAKE_CURRENT_SOURCE_DIR}/python --ignore=${CMAKE_CURRENT_SOURCE_DIR}/python/torch)
+  set_property(TEST python.numpy PROPERTY ENVIRONMENT
+    PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive)
+endif()
 
 add_subdirectory(cli)

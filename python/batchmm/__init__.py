@@ -5,7 +5,7 @@ same kind of array. `batchmm.torch.enable()` routes PyTorch's own operators here
 """
 
 from batchmm import _native
-from batchmm._einsum import einsum
+from batchmm._einsum import einsum, tensordot, transpose
 from batchmm._packed import Packed, pack
 from batchmm._plans import Plan, Profile, Tuning, plan, profile
 from batchmm._products import addbmm, baddbmm, bmm, matmul
@@ -26,6 +26,8 @@ __all__ = [
     "plan",
     "profile",
     "set_num_threads",
+    "tensordot",
+    "transpose",
 ]
 __version__ = _native.version
 

@@ -1,4 +1,4 @@
-"""Brings lists, NumPy's odd arrays and other DLPack producers to arrays that can be read in place."""
+"""Brings lists, odd ndarrays and other DLPack producers to arrays that can be read in place."""
 
 import sys
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ def _is_foreign(operand: object) -> bool:
 
 def as_numpy(operand: Any) -> Array:
     """Return a plain ndarray, over the same memory if the operand has any."""
-    if isinstance(operand, np.ma.MaskedArray):
+    if isinstance(operand, np.ndarray) and hasattr(operand, "mask"):
         raise TypeError("batchmm would ignore a masked array's mask; pass operand.filled(0)")
     if not _is_foreign(operand):
         return np.asarray(operand)

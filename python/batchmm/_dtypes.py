@@ -17,22 +17,20 @@ def name_of(dtype: Any) -> str:
         return _LONG_NAMES[dtype]
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
-    return np.dtype(dtype).name
+    return str(np.dtype(dtype).name)
 
 
 def supported(dtype: Any) -> str:
     """Return the dtype's name, or raise TypeError if batchmm cannot multiply it."""
     name = name_of(dtype)
     if name not in LIBRARY_NAMES and name != "bool":
-        raise TypeError(
-            f"batchmm does not support dtype {name}; it takes {', '.join(_FLOATS)}, integers and bool"
-        )
+        taken = f"{', '.join(_FLOATS)}, integers and bool"
+        raise TypeError(f"batchmm does not support dtype {name}; it takes {taken}")
     return name
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    if name != "bfloat16":
-        return np.dtype(name)
-    import ml_dtypes
-
-    return np.dtype(ml_dtypes.bfloat16)
+    if name == "bfloat16":
+        # Importing it teaches NumPy the name.
+        import ml_dtypes  # noqa: F401
+    return np.dtype(name)

@@ -1,9 +1,12 @@
 """einsum. The C++ library makes any two operands one product, and opt_einsum orders more."""
 
+import string
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from batchmm import _arrays
 from batchmm._general import promoted_together
 from batchmm._packed import Packed
 from batchmm._products import multiply
@@ -29,6 +32,29 @@ def einsum(
         equation, operands = _down_to_two(equation, list(operands), target, strategy)
     a, b = operands
     return multiply(equation, a, b, None, 1.0, 1.0, out, out_dtype, target, strategy)
+
+
+def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> Any:
+    """Sum products over the given axes, as numpy.tensordot does, with no copy."""
+    a_shape, b_shape = tuple(np.shape(a)), tuple(np.shape(b))
+    pairs = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
+    a_axes, b_axes = ([each] if isinstance(each, int) else list(each) for each in pairs)
+    try:
+        letters = iter(string.ascii_letters)
+        a_term, b_term = ([next(letters) for _ in shape] for shape in (a_shape, b_shape))
+        for in_a, in_b in zip(a_axes, b_axes, strict=True):
+            if a_shape[in_a] != b_shape[in_b] or a_term[in_a] in b_term or b_term[in_b] in a_term:
+                raise ValueError
+            b_term[in_b] = a_term[in_a]
+    except (ValueError, IndexError, StopIteration):
+        raise ValueError(f"tensordot cannot pair axes {axes} of {a_shape} and {b_shape}") from None
+    kept = [letter for letter in a_term + b_term if (letter in a_term) != (letter in b_term)]
+    return einsum(f"{''.join(a_term)},{''.join(b_term)}->{''.join(kept)}", a, b)
+
+
+def transpose(array: Any, axes: Sequence[int]) -> Any:
+    """Return a view with its axes in this order. opt_einsum asks its backends for this."""
+    return array.permute(*axes) if _arrays.is_tensor(array) else array.transpose(axes)
 
 
 def _down_to_two(

@@ -12,7 +12,7 @@ from batchmm._packed import Packed
 
 @dataclass(frozen=True)
 class Call:
-    """All of a product but its arrays. `form` is a constant of the native module, or an equation."""
+    """All of a product but its arrays. `form` is one of the native module's, or an equation."""
 
     form: int | str
     out_dtype: Any

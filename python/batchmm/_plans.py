@@ -38,7 +38,7 @@ class _Report:
 
 
 class Profile(_Report):
-    """The times that the device model predicts for a plan, such as `kernel_us`. None is measured."""
+    """What the device model predicts for a plan, such as `kernel_us`. None of it is measured."""
 
     def __init__(self, native: _native.Profile, plan: "Plan") -> None:
         super().__init__(native.explain(), plan.fields | native.record())

@@ -71,7 +71,7 @@ def baddbmm(
     `input` broadcasts to the result, and may be `out`. With `beta` 0 it is not read, so its NaNs do
     not spread. The other keywords are those of `matmul`.
     """
-    return multiply(BADDBMM, a, b, input, alpha, beta, out, out_dtype, target, strategy)
+    return _scaled(BADDBMM, a, b, input, alpha, beta, out, out_dtype, target, strategy)
 
 
 def addbmm(
@@ -90,7 +90,19 @@ def addbmm(
 
     The keywords are those of `baddbmm`.
     """
-    return multiply(ADDBMM, a, b, input, alpha, beta, out, out_dtype, target, strategy)
+    return _scaled(ADDBMM, a, b, input, alpha, beta, out, out_dtype, target, strategy)
+
+
+def _scaled(form: int, a: Any, b: Any, addend: Any, alpha: Any, beta: Any, *rest: Any) -> Any:
+    if addend is None:
+        raise TypeError("input must be an array, not None; bmm takes none")
+    try:
+        alpha, beta = float(alpha), float(beta)
+    except TypeError:
+        raise TypeError(
+            f"alpha and beta must be real numbers, not {alpha!r} and {beta!r}"
+        ) from None
+    return multiply(form, a, b, addend, alpha, beta, *rest)
 
 
 def multiply(

@@ -62,10 +62,10 @@ void check_dtypes(const PerOperand<DType>& dtype) {
   }
 }
 
-// Beyond 2^53 a double may already have rounded the caller's number.
+// From 2^53 on, a double may already have rounded the caller's number.
 void check_whole(const char* factor, double value) {
-  if (std::abs(value) <= 0x1p53 && value == std::trunc(value)) return;
-  fail(factor, " is ", value, ", but with integers it must be a whole number, of at most 2^53");
+  if (std::abs(value) < 0x1p53 && value == std::trunc(value)) return;
+  fail(factor, " is ", value, ", but with integers it must be a whole number, below 2^53");
 }
 
 // Each target counts multiply-adds and batches in 64 bits; broadcasting could ask for more.

@@ -122,6 +122,33 @@ static void runs_on_the_device_model(void) {
   CHECK_FAILS(batchmm_matmul(&a, &b, &c, &options), BATCHMM_INVALID_ARGUMENT, "base_k is 20");
 }
 
+static void packs_and_contracts(void) {
+  float out[8] = {0};
+  const batchmm_tensor a = tensor(kA, 3);
+  const batchmm_tensor b = tensor(kB, 2);
+  const batchmm_tensor c = tensor(out, 3);
+  batchmm_packed* packed = NULL;
+  CHECK(batchmm_pack(&b, &packed) == BATCHMM_OK);
+  CHECK(batchmm_matmul_packed(&a, packed, &c, NULL) == BATCHMM_OK && out[7] == 8070);
+  batchmm_packed_destroy(packed);
+  CHECK_FAILS(batchmm_pack(NULL, &packed), BATCHMM_INVALID_ARGUMENT, "B is null");
+  CHECK_FAILS(batchmm_matmul_packed(&a, packed, &c, NULL), BATCHMM_INVALID_ARGUMENT, "B is null");
+
+  int rank = 0;
+  int64_t shape[32];
+  CHECK(batchmm_einsum_shape("bii,jj->b", &a, &b, &rank, shape) == BATCHMM_OK && rank == 1 &&
+        shape[0] == 2);
+  const batchmm_tensor traces = tensor(out, 1);
+  CHECK(batchmm_einsum("bii,jj->b", &a, &b, &traces, NULL) == BATCHMM_OK && out[1] == 13 * 1001);
+  CHECK_FAILS(batchmm_einsum(NULL, &a, &b, &c, NULL), BATCHMM_INVALID_ARGUMENT, "equation is null");
+
+  const int32_t whole[] = {INT32_MAX, 1, 2, 3};
+  int32_t square[4];
+  const batchmm_tensor from = {whole, BATCHMM_I32, 2, kBatched, NULL, 0};
+  const batchmm_tensor to = {square, BATCHMM_I32, 2, kBatched, NULL, 0};
+  CHECK(batchmm_matmul(&from, &from, &to, NULL) == BATCHMM_OK && square[0] == 3 && square[3] == 11);
+}
+
 static void profiles_and_tunes(const batchmm_plan* plan) {
   const batchmm_field* fields = NULL;
   const char* text = NULL;
@@ -180,6 +207,7 @@ int main(void) {
   refuses_bad_input();
   plans_for_ascend();
   runs_on_the_device_model();
+  packs_and_contracts();
   sets_threads();
   return failures != 0;
 }
