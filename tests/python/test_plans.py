@@ -1,6 +1,8 @@
 """Plans, profiles and tunings as Python objects."""
 
 import json
+import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -77,3 +79,9 @@ def test_errors_name_the_cause(arguments, options, error, text):
 
 def test_info():
     assert batchmm.info()["version"] == batchmm.__version__
+
+
+def test_the_manuals_examples_run(capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    assert "strategy " in capsys.readouterr().out
