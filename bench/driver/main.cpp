@@ -9,6 +9,7 @@
 
 #include "cases/input_file.hpp"
 #include "cases/reject.hpp"
+#include "driver/duels.hpp"
 #include "driver/process.hpp"
 #include "driver/report.hpp"
 
@@ -110,6 +111,7 @@ int race(const Settings& settings) {
     report.print_row(results.back());
   }
   report.print_summary(results);
+  print_duels(roster, results);
   if (wants_csv) {
     std::ofstream csv(settings.csv_path);
     write_csv(csv, roster, results);

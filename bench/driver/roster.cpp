@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <iterator>
 
 #include "batchmm/options.hpp"
 #include "cases/reject.hpp"
@@ -11,41 +11,62 @@
 namespace batchmm::bench {
 namespace {
 
-constexpr std::array<std::string_view, 3> kPeers = {"onednn", "openblas", "libxsmm"};
+struct Entrant {
+  std::string_view name;
+  Role role;
+  std::string_view program;
+  bool by_default;
+};
+
+// A program that serves several is told which by the name.
+constexpr Entrant kEntrants[] = {
+    {"batchmm", Role::batchmm, "batchmm", true}, {"onednn", Role::peer, "onednn", true},
+    {"openblas", Role::peer, "openblas", true},  {"libxsmm", Role::peer, "libxsmm", true},
+    {"oneoff", Role::batchmm, "batchmm", true},  {"packed", Role::batchmm, "batchmm", false},
+    {"python", Role::batchmm, "numpy", true},    {"einsum", Role::batchmm, "numpy", false},
+    {"baddbmm", Role::batchmm, "numpy", false},  {"numpy", Role::framework, "numpy", true},
+    {"tensors", Role::batchmm, "torch", false},  {"torch-enabled", Role::batchmm, "torch", true},
+    {"torch", Role::framework, "torch", true}};
 constexpr std::string_view kForcedPrefix = "batchmm:";
 
 std::vector<Contender> contenders_named(const std::string& name) {
-  if (name == "batchmm") return {{name, Role::batchmm, "batchmm", ""}};
-  if (name == "oneoff") return {{name, Role::batchmm, "batchmm", name}};
+  const auto* entrant = std::ranges::find(kEntrants, name, &Entrant::name);
+  if (entrant != std::end(kEntrants)) {
+    return {{name, entrant->role, std::string(entrant->program), name}};
+  }
   if (name.starts_with(kForcedPrefix)) {
     const Strategy strategy = parse_strategy(name.substr(kForcedPrefix.size()));
     return {{name, Role::batchmm, "batchmm", std::string(batchmm::name(strategy))}};
   }
-  if (std::ranges::count(kPeers, name) > 0) return {{name, Role::peer, name, ""}};
   if (name == "limit") {
     return {{"peak", Role::limit, "peak", ""}, {"stream", Role::limit, "stream", ""}};
   }
   cases::reject("unknown contender '{}'; there are {}", name, known_names());
 }
 
-}  // namespace
-
-std::vector<std::string> default_names() {
-  std::vector<std::string> names = {"batchmm"};
-  names.insert(names.end(), kPeers.begin(), kPeers.end());
+std::vector<std::string> names_of(bool all) {
+  std::vector<std::string> names;
+  for (const Entrant& entrant : kEntrants) {
+    if (all || entrant.by_default) names.emplace_back(entrant.name);
+  }
   names.emplace_back("limit");
   return names;
 }
 
+}  // namespace
+
+std::vector<std::string> default_names() { return names_of(/*all=*/false); }
+
 std::string known_names() {
-  return fmt::format("{}, oneoff (matmul() without a prepared plan), {}STRATEGY",
-                     fmt::join(default_names(), ", "), kForcedPrefix);
+  return fmt::format("{}, {}STRATEGY, and all", fmt::join(names_of(/*all=*/true), ", "),
+                     kForcedPrefix);
 }
 
 std::vector<Contender> roster_of(const std::vector<std::string>& names) {
   std::vector<Contender> roster;
   for (const std::string& name : names) {
-    for (const Contender& contender : contenders_named(name)) {
+    for (const Contender& contender :
+         name == "all" ? roster_of(names_of(/*all=*/true)) : contenders_named(name)) {
       if (std::ranges::count(roster, contender.name, &Contender::name) == 0) {
         roster.push_back(contender);
       }

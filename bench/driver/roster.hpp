@@ -6,7 +6,8 @@
 
 namespace batchmm::bench {
 
-enum class Role { batchmm, peer, limit };
+/// The best peer is chosen among the native libraries, so NumPy and PyTorch are frameworks.
+enum class Role { batchmm, peer, framework, limit };
 
 struct Contender {
   std::string name;
@@ -20,7 +21,7 @@ std::vector<std::string> default_names();
 /// Every name, for the help and for errors.
 std::string known_names();
 
-/// Throws Error for an unknown name. "limit" stands for two contenders; repeats are dropped.
+/// Throws Error for an unknown name. "limit" and "all" stand for several; repeats are dropped.
 std::vector<Contender> roster_of(const std::vector<std::string>& names);
 
 }  // namespace batchmm::bench
