@@ -1,5 +1,5 @@
 # Thin wrappers over the CMake presets. Each installs what it is missing first.
-.PHONY: demo test bench lint clean
+.PHONY: demo test test-package bench lint clean
 .NOTPARALLEL:
 
 JOBS ?= $(shell nproc)
@@ -12,20 +12,30 @@ demo:
 	examples/demo.sh build/release/batchmm build/demo
 
 test:
-	scripts/install-packages.sh build test
+	scripts/install-packages.sh build test python
+	scripts/venv.sh build/venv -r scripts/test-requirements.txt
 	$(call build,test)
 	ctest --test-dir build/test --parallel $(JOBS) --output-on-failure
+
+# Installs with pip in each way, then runs the PyTorch tests on the wheel.
+test-package:
+	scripts/install-packages.sh build python package
+	scripts/install-torch.sh build/torch
+	tests/build/pip_installed.sh build/torch/bin/python build/dist
+	scripts/test-torch.sh build/torch build/dist/*.whl
 
 # For example: make bench BENCH_ARGS="--only decode --who batchmm,onednn,limit"
 bench:
 	scripts/install-packages.sh build
 	bench/install-peers.sh build/peers
+	scripts/install-torch.sh build/torch
 	$(call build,bench)
 	build/bench/bench/race $(BENCH_CASES) $(BENCH_ARGS)
 
 lint:
-	scripts/install-packages.sh build test lint
+	scripts/install-packages.sh build test python lint
 	bench/install-peers.sh build/peers
+	scripts/install-torch.sh build/torch
 	scripts/lint.sh $(JOBS)
 
 clean:

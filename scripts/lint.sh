@@ -7,13 +7,17 @@ cd "$(dirname "$0")/.."
 git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.asc' | xargs -0 clang-format-16 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 
-[[ -x build/ruff/bin/pip ]] || /usr/bin/python3 -m venv build/ruff
-build/ruff/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8
+scripts/venv.sh build/ruff ruff==0.17.8
 build/ruff/bin/ruff check --no-cache
 build/ruff/bin/ruff format --no-cache --check
+# mypy runs beside PyTorch, whose types it needs.
+scripts/venv.sh build/torch --root-user-action=ignore mypy==2.5.0
+build/torch/bin/python -m mypy --cache-dir=build/mypy
 
 cmake --preset lint --log-level=WARNING
 # The examples are a project of their own, so they are not in the compilation database.
 clang-tidy-16 --quiet examples/*.cpp -- -std=c++20 -Iinclude -Iinclude/batchmm/ascend_model
 clang-tidy-16 --quiet examples/first.c -- -Iinclude
-git ls-files -z '*.c' '*.cpp' ':!examples' | xargs -0 -n 1 -P "$1" clang-tidy-16 --quiet -p build/lint
+# Without the definition, clang-tidy 16 fails Python.h's test for a builtin that Clang 16 has.
+git ls-files -z '*.c' '*.cpp' ':!examples' | xargs -0 -n 1 -P "$1" \
+  clang-tidy-16 --quiet -p build/lint --extra-arg=-D_Py_USE_GCC_BUILTIN_ATOMICS=1
