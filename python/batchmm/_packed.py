@@ -20,7 +20,10 @@ class Packed(_native.Packed):
 
             kind = _tensors.TorchKind
             if _tensors.is_wrapped(b) or _tensors.needs_gradient(b):
-                raise ValueError("a packed operand has no gradient; pass a plain b.detach()")
+                raise ValueError(
+                    "a packed operand is a constant without a gradient; pack a plain b.detach(), "
+                    "outside any transform, tracer or dispatch mode"
+                )
             _tensors.require_readable(b)
         array = kind.adopt(b)
         self.dtype = _dtypes.supported(array.dtype)

@@ -96,6 +96,8 @@ def addbmm(
 def _scaled(form: int, a: Any, b: Any, addend: Any, alpha: Any, beta: Any, *rest: Any) -> Any:
     if addend is None:
         raise TypeError("input must be an array, not None; bmm takes none")
+    if getattr(alpha, "requires_grad", False) or getattr(beta, "requires_grad", False):
+        raise TypeError("alpha and beta get no gradients; scale an operand or the result instead")
     try:
         alpha, beta = float(alpha), float(beta)
     except TypeError:

@@ -25,7 +25,7 @@ class TorchKind:
         # PyTorch takes no read-only memory, negative strides or ml_dtypes.
         source = _arrays.as_numpy(operand)
         name = _dtypes.supported(source.dtype)
-        array = np.require(source, _dtypes.numpy_dtype(name), "CWAE")
+        array = np.require(source, _dtypes.numpy_dtype(name), ["C", "W", "A", "E"])
         bits = array.view(np.int16) if name == "bfloat16" else array
         return torch.from_numpy(bits).view(getattr(torch, name))
 
@@ -67,9 +67,9 @@ def is_wrapped(tensor: torch.Tensor) -> bool:
 
 def unwatched_empty(like: torch.Tensor, shape: Sequence[int]) -> torch.Tensor:
     """Return a tensor that a trace will hold as a constant, with whatever is then written to it."""
-    keys = torch.DispatchKeySet(torch._C._parse_dispatch_key("Tracer"))
+    tracer: Any = torch._C._parse_dispatch_key("Tracer")
     with (
-        torch._C._ExcludeDispatchKeyGuard(keys),
+        torch._C._ExcludeDispatchKeyGuard(torch.DispatchKeySet(tracer)),
         torch._C._DisableTorchDispatch(),
         torch._C._DisableFuncTorch(),
     ):
@@ -127,5 +127,5 @@ class _Differentiable(torch.autograd.Function):
 
 
 def differentiable(run: Function, same: Function, tensors: Sequence[torch.Tensor]) -> torch.Tensor:
-    result: torch.Tensor = _Differentiable.apply(run, same, *tensors)  # type: ignore[no-untyped-call]
+    result: torch.Tensor = _Differentiable.apply(run, same, *tensors)
     return result

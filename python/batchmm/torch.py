@@ -17,7 +17,7 @@ from typing import Any
 import torch
 from torch import DispatchKey, DispatchKeySet, Tensor
 
-from batchmm import _tensors
+from batchmm import _tensors  # noqa: F401 (It tells the native module of PyTorch.)
 from batchmm._native import ADDBMM, ADDMM, BADDBMM, BMM, MATMUL, MM, product, torch_is_watching
 
 __all__ = ["disable", "enable"]
@@ -25,12 +25,9 @@ __all__ = ["disable", "enable"]
 _Kernel = Callable[..., Any]
 
 _CPU = DispatchKeySet(DispatchKey.CPU)
+_AUTOGRAD = _CPU.add(DispatchKey.AutogradCPU)
 # Any further key stands for something that must see the call: a mode, a transform, a lazy view.
-_PLAIN_KEYS = {
-    keys.raw_repr()
-    for autograd in [_CPU.add(DispatchKey.AutogradCPU)]
-    for keys in (autograd, autograd.add(DispatchKey.ADInplaceOrView))
-}
+_PLAIN_KEYS = {_AUTOGRAD.raw_repr(), _AUTOGRAD.add(DispatchKey.ADInplaceOrView).raw_repr()}
 _LARGEST_SCALAR = torch.finfo(torch.float32).max
 
 
@@ -92,7 +89,8 @@ def _matmul_above_autograd(stock: _Kernel, linear: bool) -> _Kernel:
         ranks = a.ndim, b.ndim
         if (
             (linear or ranks[0] > 2 or ranks[1] > 2)
-            and not (_tensors.needs_gradient(a) or _tensors.needs_gradient(b))
+            and not ((a.requires_grad or b.requires_grad) and torch.is_grad_enabled())
+            and a.dtype.is_floating_point
             and keys.raw_repr() in _PLAIN_KEYS
             and not torch_is_watching()
             and (out is None or not (out.requires_grad or out.is_inference()))
@@ -111,9 +109,9 @@ def _matmul_above_autograd(stock: _Kernel, linear: bool) -> _Kernel:
 
 
 @cache
-def _stock(operator: str, key: str = "CPU") -> _Kernel:
+def _stock(operator: str) -> _Kernel:
     """Return PyTorch's own kernel. The first call must come before the operator is overridden."""
-    kernel: Any = torch.library.get_kernel(f"aten::{operator}", key)
+    kernel: Any = torch.library.get_kernel(f"aten::{operator}", "CPU")
     return partial(kernel.call_boxed, _CPU)
 
 

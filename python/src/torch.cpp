@@ -40,6 +40,16 @@ bool lacks_memory(nb::handle tensor, std::uintptr_t address, std::int64_t elemen
                         static_cast<std::uintptr_t>(element_bytes);
 }
 
+// Nothing else would tell a user that a whole model's weights pass batchmm by.
+void warn_unaligned() {
+  if (PyErr_WarnEx(PyExc_RuntimeWarning,
+                   "batchmm leaves products of unaligned tensors to PyTorch. Weights mapped from a "
+                   "file may be unaligned; copy them once: "
+                   "for p in model.parameters(): p.data = p.data.clone()",
+                   1) != 0)
+    throw nb::python_error();
+}
+
 std::optional<DType> dtype_of_tensor(const nb::dlpack::dtype& type) {
   using Code = nb::dlpack::dtype_code;
   const auto code = static_cast<Code>(type.code);
@@ -101,7 +111,10 @@ std::optional<Array> from_torch(nb::handle object, bool below_autograd) {
                       Dims(std::span(tensor.strides, rank)));
   void* data = static_cast<char*>(tensor.data) + tensor.byte_offset;
   const auto address = reinterpret_cast<std::uintptr_t>(data);
-  if (address % size_of(*dtype) != 0) return std::nullopt;
+  if (address % size_of(*dtype) != 0) {
+    if (below_autograd) warn_unaligned();
+    return std::nullopt;
+  }
   if (std::ranges::count(layout.shape, 0) == 0 &&
       (tensor.data == nullptr || lacks_memory(object, address, size_of(*dtype))))
     return std::nullopt;
