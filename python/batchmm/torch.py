@@ -69,11 +69,11 @@ def _adding(form: int, stock: _Kernel, in_place: bool) -> _Kernel:
     return kernel
 
 
-def _matmul(stock: _Kernel, linear: bool) -> _Kernel:
+def _matmul(stock: _Kernel, least_b_rank: int) -> _Kernel:
     """PyTorch's own matmul would copy a broadcast operand before it called bmm."""
 
     def kernel(a: Tensor, b: Tensor, **out: Tensor) -> Any:
-        if linear or a.ndim > 2 or b.ndim > 2:
+        if a.ndim > 2 or b.ndim >= least_b_rank:
             result = _try(MATMUL, a, b, out.get("out"))
             if result is not NotImplemented:
                 return result
@@ -82,13 +82,13 @@ def _matmul(stock: _Kernel, linear: bool) -> _Kernel:
     return kernel
 
 
-def _matmul_above_autograd(stock: _Kernel, linear: bool) -> _Kernel:
+def _matmul_above_autograd(stock: _Kernel, least_b_rank: int) -> _Kernel:
     """Leave a call that autograd follows to PyTorch's matmul, whose steps it can differentiate."""
 
     def kernel(keys: DispatchKeySet, a: Tensor, b: Tensor, out: Tensor | None = None) -> Any:
         ranks = a.ndim, b.ndim
         if (
-            (linear or ranks[0] > 2 or ranks[1] > 2)
+            (ranks[0] > 2 or ranks[1] >= least_b_rank)
             and not ((a.requires_grad or b.requires_grad) and torch.is_grad_enabled())
             and a.dtype.is_floating_point
             and keys.raw_repr() in _PLAIN_KEYS
@@ -126,23 +126,12 @@ def _kernels(linear: bool) -> dict[tuple[str, str], _Kernel]:
     for name, form in adding.items():
         for operator in (name, f"{name}.out", f"{name}_"):
             kernels[operator, "CPU"] = _adding(form, _stock(operator), operator.endswith("_"))
+    # Without batch axes, matmul is mm if b is a matrix. Otherwise it is mv or dot, which stay.
+    least_b_rank = 2 if linear else 3
     for operator in ("matmul", "matmul.out"):
-        kernels[operator, "CPU"] = _matmul(_stock(operator), linear)
-        kernels[operator, "AutogradCPU"] = _matmul_above_autograd(_stock(operator), linear)
+        kernels[operator, "CPU"] = _matmul(_stock(operator), least_b_rank)
+        kernels[operator, "AutogradCPU"] = _matmul_above_autograd(_stock(operator), least_b_rank)
     return kernels
-
-
-@cache
-def _prepare_compiler() -> None:
-    """Keep torch.compile tracing matmul by its Python decomposition, which takes symbolic shapes.
-
-    It would otherwise prefer the overrides. With none, this is what it picks anyway.
-    """
-    for operator in (torch.ops.aten.matmul.default, torch.ops.aten.matmul.out):
-        decomposition = operator.py_kernels.get(DispatchKey.CompositeImplicitAutograd)
-        for key in (DispatchKey.CPU, DispatchKey.AutogradCPU):
-            if decomposition is not None and key not in operator.py_kernels:
-                operator.py_impl(key)(decomposition)
 
 
 def _hide_from_compiler(kernel: _Kernel) -> None:
@@ -156,7 +145,6 @@ def _hide_from_compiler(kernel: _Kernel) -> None:
 
 
 def _override(linear: bool) -> torch.library.Library:
-    _prepare_compiler()
     library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
@@ -215,7 +203,7 @@ def enable(linear: bool = False) -> AbstractContextManager[None]:
     while no other thread is running PyTorch's operators.
 
     Args:
-        linear: Also route mm, addmm and unbatched matmul, and so every linear layer.
+        linear: Also route mm and addmm, and so every linear layer.
     """
     return _Change(bool(linear))
 

@@ -3,7 +3,6 @@
 import pytest
 import torch
 from torch import randn
-from torch._dynamo.testing import CompileCounter
 from torch._subclasses import FakeTensorMode
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -139,10 +138,8 @@ def test_inductor_calls_batchmm(reached):
 
 
 def test_dynamo_does_not_compile_the_kernels(reached):
-    counter = CompileCounter()
     eager = torch.compiler.disable(lambda a: torch.bmm(a, a) @ a, recursive=False)
     torch._dynamo.utils.counters.clear()
-    torch.compile(lambda a: eager(a), backend=counter)(randn(2, 4, 4))
+    torch.compile(lambda a: eager(a), backend="eager")(randn(2, 4, 4))
     assert reached == [BMM, MATMUL]
-    assert counter.frame_count == 0
-    assert not any("product" in reason for reason in torch._dynamo.utils.counters["graph_break"])
+    assert not torch._dynamo.utils.counters["resumes"]

@@ -62,6 +62,7 @@ def test_every_form_gives_batchmms_bits(name, dtype, mode, reached):
         (lambda x, w: x @ w, [MATMUL], [MATMUL]),
         (lambda x, w: x @ w[0], [MATMUL], [MATMUL]),
         (lambda x, w: x[0] @ w, [], [MATMUL]),
+        (lambda x, w: x[0] @ w[0], [], []),
         (lambda x, w: torch.mm(x[0], w), [], [MM]),
         (lambda x, w: torch.einsum("bij,bkj->bik", x, x), [BMM], [BMM]),
         (lambda x, w: F.linear(x, w, w[0]), [], [ADDMM]),
