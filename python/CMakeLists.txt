@@ -5,7 +5,9 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   src/module.cpp src/numpy.cpp src/plans.cpp src/product.cpp src/torch.cpp)
-target_link_libraries(_native PRIVATE batchmm::batchmm Python::NumPy)
+target_link_libraries(_native PRIVATE batchmm::batchmm)
+# Debian links its own NumPy's headers, which may be of version 1, into Python's include folder.
+target_include_directories(_native SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 # Two copies of the library in one process must not take each other's symbols.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 if(SKBUILD)
