@@ -26,9 +26,11 @@ git -C source -c user.name=test -c user.email=test@example.com -c commit.gpgsign
 awk '/^```python/ { inside = 1; next } inside && /^```/ { exit } inside' source/README.md >example.py
 [[ -s example.py ]] || { echo "The README has no Python example" >&2; exit 1; }
 
+# Each Python would otherwise ask for the compiler by a name of its own.
+export CC=${CC:-gcc} CXX=${CXX:-g++}
 # No CMake, Ninja or make is on this path, so pip must fetch what it needs.
 mkdir bin
-for tool in "${CC:-gcc}" "${CXX:-g++}" cc c++ ar as ld ranlib strip git uname; do
+for tool in "$CC" "$CXX" ar as ld ranlib strip git uname; do
   if path=$(type -P "$tool"); then ln -sf "$path" bin/; fi
 done
 # The second build takes the library's objects from the first. For that, both must name their
