@@ -20,6 +20,8 @@ def call_of(name: str, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> Callable[
             return (lambda: torch.matmul(x, y, out=z)) if x.dtype != torch.float16 else None
         case "torch-enabled":
             enable_once()
+            if x.dtype == torch.float16 and z.ndim == 2:  # enable() leaves mm to PyTorch.
+                return None
             return lambda: torch.matmul(x, y, out=z)
         case "tensors":
             return lambda: batchmm.matmul(x, y, out=z)
