@@ -19,16 +19,28 @@ def is_tensor(operand: object) -> bool:
     return torch is not None and isinstance(operand, torch.Tensor)
 
 
-def _is_foreign(operand: object) -> bool:
-    return hasattr(operand, "__dlpack__") and not isinstance(operand, np.ndarray)
+def is_foreign(operand: object) -> bool:
+    """Tell whether it is a DLPack producer. A JAX tracer has only the first of the two methods."""
+    if isinstance(operand, np.ndarray):
+        return False
+    return hasattr(operand, "__dlpack__") and hasattr(operand, "__dlpack_device__")
 
 
 def as_numpy(operand: Any) -> Array:
     """Return a plain ndarray, over the same memory if the operand has any."""
-    if isinstance(operand, np.ndarray) and hasattr(operand, "mask"):
-        raise TypeError("batchmm would ignore a masked array's mask; pass operand.filled(0)")
-    if not _is_foreign(operand):
+    name = type(operand).__name__
+    if isinstance(operand, np.ndarray):
+        if hasattr(operand, "mask"):
+            raise TypeError("batchmm would ignore a masked array's mask; pass operand.filled(0)")
+        # An array with units, for one, would pass its own on to the product.
+        if type(operand).__array_ufunc__ is not np.ndarray.__array_ufunc__:
+            raise TypeError(f"batchmm would bypass {name}'s arithmetic; pass np.asarray(operand)")
         return np.asarray(operand)
+    if not is_foreign(operand):
+        array = np.asarray(operand)
+        if array.dtype == object and array.ndim == 0:
+            raise TypeError(f"batchmm takes dense arrays of numbers, not an object of type {name}")
+        return array
     if (device := operand.__dlpack_device__()[0]) != _CPU_DEVICE:
         raise TypeError(f"batchmm takes arrays in the CPU's memory, not on DLPack device {device}")
     bits = _native.bfloat16_bits(operand)
@@ -64,11 +76,16 @@ class NumpyKind:
         np.copyto(out, result, casting="unsafe")
 
 
-def like_operands(result: Array, operands: Sequence[Any]) -> Any:
-    """Return a new result as the kind of array that the caller passed."""
+def like_operands(result: Any, operands: Sequence[Any], *, subclasses: bool) -> Any:
+    """Return a new result as the kind of array that the caller passed.
+
+    numpy.matmul keeps `subclasses` of ndarray, and numpy.einsum does not.
+    """
     for operand in operands:
-        if isinstance(operand, np.ndarray) and type(operand) is not np.ndarray:
-            return operand.__array_wrap__(np.asarray(result))
-        if _is_foreign(operand) and hasattr(operand, "__array_namespace__"):
+        if is_foreign(operand) and hasattr(operand, "__array_namespace__"):
             return operand.__array_namespace__().asarray(np.asarray(result))
-    return result
+    derived = [x for x in operands if isinstance(x, np.ndarray) and type(x) is not np.ndarray]
+    if not (subclasses and derived):
+        return result
+    foremost = max(derived, key=lambda operand: operand.__array_priority__)
+    return foremost.__array_wrap__(np.asarray(result))

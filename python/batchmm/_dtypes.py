@@ -34,3 +34,21 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         # Importing it teaches NumPy the name.
         import ml_dtypes  # noqa: F401
     return np.dtype(name)
+
+
+def widened(inputs: str, result: str) -> str:
+    """Return the dtype in which to multiply, so that no sum wraps in less than the result holds."""
+    if inputs in _FLOATS or result not in LIBRARY_NAMES:
+        return inputs
+    if result in _INTEGERS:
+        return result
+    return np.promote_types(inputs, "float32" if result in HALVES else result).name
+
+
+def of_number(number: float, inputs: str) -> str:
+    """Return the dtype for a Python number, which as in NumPy 2 widens no array of its kind."""
+    if inputs in HALVES:
+        return "float32"
+    if inputs in _FLOATS or (inputs in _INTEGERS and isinstance(number, int)):
+        return inputs
+    return np.asarray(number).dtype.name

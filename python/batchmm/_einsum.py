@@ -19,26 +19,32 @@ def einsum(
     out_dtype: Any = None,
     target: str | None = None,
     strategy: str | None = None,
+    optimize: object = None,
 ) -> Any:
     """Evaluate an equation in numpy.einsum's notation, such as "bhqd,bhkd->bhqk".
 
     Two operands become one strided product, with no copy. More are multiplied pair by pair in the
     order that opt_einsum finds, and each pair's result is rounded. One operand gives a new array,
-    never a view. The keywords are those of `matmul`.
+    never a view. `optimize` is ignored, and is there so that NumPy's calls work unchanged. The
+    other keywords are those of `matmul`.
     """
     if not isinstance(equation, str):
         raise TypeError(f"the equation must be a str, not {type(equation).__name__}")
-    if len(operands) != 2:
-        equation, operands = _down_to_two(equation, list(operands), target, strategy)
-    a, b = operands
-    return multiply(equation, a, b, None, 1.0, 1.0, out, out_dtype, target, strategy)
+    if len(operands) == 2:
+        a, b = operands
+        return multiply(equation, a, b, None, 1.0, 1.0, out, out_dtype, target, strategy)
+    equation, (a, b) = _down_to_two(equation, list(operands), out, out_dtype, target, strategy)
+    result = multiply(equation, a, b, None, 1.0, 1.0, out, out_dtype, target, strategy)
+    if out is not None or len(operands) == 1 or _arrays.is_tensor(result):
+        return result
+    return _arrays.like_operands(result, operands, subclasses=False)
 
 
 def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> Any:
     """Sum products over the given axes, as numpy.tensordot does, with no copy."""
     a_shape, b_shape = tuple(np.shape(a)), tuple(np.shape(b))
-    pairs = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
-    a_axes, b_axes = ([each] if isinstance(each, int) else list(each) for each in pairs)
+    pairs: Any = (range(-axes, 0), range(axes)) if isinstance(axes, (int, np.integer)) else axes
+    a_axes, b_axes = (list(each) if np.iterable(each) else [each] for each in pairs)
     try:
         letters = iter(string.ascii_letters)
         a_term, b_term = ([next(letters) for _ in shape] for shape in (a_shape, b_shape))
@@ -58,7 +64,12 @@ def transpose(array: Any, axes: Sequence[int]) -> Any:
 
 
 def _down_to_two(
-    equation: str, operands: list[Any], target: str | None, strategy: str | None
+    equation: str,
+    operands: list[Any],
+    out: Any,
+    out_dtype: Any,
+    target: str | None,
+    strategy: str | None,
 ) -> tuple[str, tuple[Any, ...]]:
     """Return the last step of an equation, having done all the others."""
     inputs, arrow, output = equation.partition("->")
@@ -76,7 +87,7 @@ def _down_to_two(
         _, path = opt_einsum.contract_path(equation, *shapes, shapes=True)
     except (ValueError, IndexError) as error:
         raise ValueError(f"einsum '{equation}' on shapes {shapes}: {error}") from None
-    operands = promoted_together(operands)
+    operands = promoted_together(operands, out, out_dtype)
     *first_steps, last_step = path.contraction_list
     for places, _, step, *_ in first_steps:
         pair = [operands.pop(place) for place in places]

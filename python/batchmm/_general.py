@@ -25,17 +25,14 @@ class Call:
         """Multiply. `term` is the bias or the addend, or None."""
         if isinstance(out, tuple) and len(out) == 1:
             (out,) = out
-        if self.out_dtype is not None and out is not None and hasattr(out, "dtype"):
-            wanted, given = _dtypes.name_of(self.out_dtype), _dtypes.name_of(out.dtype)
-            if wanted != given:
-                raise TypeError(f"out_dtype is {wanted}, but out is {given}")
         operands = [a, b] if term is None else [a, b, term]
         if any(map(_arrays.is_tensor, [*operands, out])):
             return self._with_tensors(operands, out)
-        if out is not None and not isinstance(out, np.ndarray) and not hasattr(out, "__dlpack__"):
+        if out is not None and not isinstance(out, np.ndarray) and not _arrays.is_foreign(out):
             raise TypeError(f"out must be an array, not {type(out).__name__}")
         if out is None:
-            return _arrays.like_operands(self._compute(_arrays.NumpyKind, operands, None), operands)
+            result = self._compute(_arrays.NumpyKind, operands, None)
+            return _arrays.like_operands(result, operands, subclasses=isinstance(self.form, int))
         target = _arrays.as_numpy(out)
         if not target.flags.writeable:
             raise ValueError("out is read-only")
@@ -60,8 +57,9 @@ class Call:
                 "out= cannot carry gradients, or take a subclassed or wrapped tensor"
             )
 
-        tensors = [kind.adopt(_unpacked(each)) for each in operands]
+        tensors = _adopted(kind, [_unpacked(each) for each in operands])
         dtype = self._promoted(kind, tensors)
+        dtype = _dtypes.widened(dtype, self._result_dtype(dtype, None))
         tensors[:2] = [kind.cast(each, dtype) for each in tensors[:2]]
         same = _tensors.equivalent(self.form, self.alpha, self.beta)
         if wrapped:
@@ -79,21 +77,25 @@ class Call:
         return inputs if keeps else _dtypes.supported(kind.promote(arrays))
 
     def _result_dtype(self, inputs: str, out: Any) -> str:
-        if out is not None:
-            return _dtypes.name_of(out.dtype)
-        return inputs if self.out_dtype is None else _dtypes.supported(self.out_dtype)
+        if out is None:
+            return inputs if self.out_dtype is None else _dtypes.supported(self.out_dtype)
+        given = _dtypes.name_of(out.dtype)
+        if self.out_dtype is not None and (wanted := _dtypes.name_of(self.out_dtype)) != given:
+            raise TypeError(f"out_dtype is {wanted}, but out is {given}")
+        return given
 
     def _compute(self, kind: Any, operands: list[Any], out: Any) -> Any:
         packed = operands[1] if isinstance(operands[1], Packed) else None
         # Only its dtype matters, unless it turns out that it must be unpacked.
-        arrays = [
-            kind.adopt(each._sample if i == 1 and packed is not None else _unpacked(each))
-            for i, each in enumerate(operands)
-        ]
+        b = operands[1] if packed is None else packed._sample
+        arrays = _adopted(kind, [_unpacked(each) for each in [operands[0], b, *operands[2:]]])
         inputs = self._promoted(kind, arrays)
         wanted = self._result_dtype(inputs, out)
         if not kind.can_cast(inputs, wanted):
             raise TypeError(f"cannot cast the result from {inputs} to {wanted}")
+        # numpy.matmul alone lets integers wrap before they reach a wider `out`.
+        if self.out_dtype is not None or isinstance(self.form, str):
+            inputs = _dtypes.widened(inputs, wanted)
         # A sum of booleans is true if any product is.
         working = "int64" if inputs == "bool" else inputs
         stays_packed = packed is not None and packed.dtype == working and isinstance(self.form, int)
@@ -137,17 +139,33 @@ class Call:
             raise ValueError(f"out has shape {out}, but the result has shape {result}")
 
 
-def promoted_together(operands: list[Any]) -> list[Any]:
+def promoted_together(operands: list[Any], out: Any, out_dtype: Any) -> list[Any]:
     """Give all operands their common dtype, so that no early product rounds or wraps in less."""
     kind: Any = _arrays.NumpyKind
     if any(map(_arrays.is_tensor, operands)):
         from batchmm._tensors import TorchKind as kind
     arrays = [kind.adopt(each) for each in operands]
     dtype = _dtypes.supported(kind.promote(arrays))
-    return [
-        given if _dtypes.name_of(array.dtype) == dtype else kind.cast(array, dtype)
-        for given, array in zip(operands, arrays, strict=True)
-    ]
+    if isinstance(out, tuple) and len(out) == 1:
+        (out,) = out
+    if out_dtype is None and out is not None:
+        out_dtype = (out if _arrays.is_tensor(out) else _arrays.as_numpy(out)).dtype
+    if out_dtype is not None and kind.can_cast(dtype, wanted := _dtypes.name_of(out_dtype)):
+        dtype = _dtypes.widened(dtype, wanted)
+    return [kind.cast(array, dtype) for array in arrays]
+
+
+def _adopted(kind: Any, operands: list[Any]) -> list[Any]:
+    """Return a, b and perhaps the term as arrays of one kind."""
+    arrays = [kind.adopt(each) for each in operands[:2]]
+    for term in operands[2:]:
+        if type(term) in (int, float):
+            for array in arrays:
+                _dtypes.supported(array.dtype)
+            number = np.asarray(term, _dtypes.of_number(term, kind.promote(arrays)))
+            return [*arrays, kind.adopt(number)]
+        arrays.append(kind.adopt(term))
+    return arrays
 
 
 def _unpacked(operand: Any) -> Any:

@@ -10,8 +10,12 @@ from batchmm import _arrays, _dtypes, _native
 class Packed(_native.Packed):
     """A copy of a constant operand in the order in which this CPU's kernels read it.
 
-    Pass it in place of `b`. It never changes, and any number of threads may use it at once.
+    Pass it in place of `b`, or write `a @ packed`. It never changes, and any number of threads may
+    use it at once.
     """
+
+    # Makes an ndarray's `@` give way to __rmatmul__.
+    __array_ufunc__ = None
 
     def __init__(self, b: Any) -> None:
         kind: Any = _arrays.NumpyKind
@@ -44,6 +48,12 @@ class Packed(_native.Packed):
             values = np.empty(self.shape, _dtypes.numpy_dtype(self.dtype))
         self._unpack_into(values)
         return values
+
+    def __rmatmul__(self, a: Any) -> Any:
+        # That module imports this one.
+        from batchmm._products import matmul
+
+        return matmul(a, self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The packed form belongs to one CPU, so the values are what is stored.

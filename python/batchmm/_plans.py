@@ -129,7 +129,7 @@ def plan(
 
     Args:
         a: An array or tensor, of which only the layout is read, or a logical shape as a tuple.
-        b: Likewise.
+        b: Likewise. What `pack` returns is planned as a dense array.
         dtype: That of the inputs. The default is the arrays', or float32 for shapes.
         out_dtype: That of the result.
         trans_a: A is stored with its last two axes swapped. An array's strides show this anyway.

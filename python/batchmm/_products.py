@@ -27,6 +27,7 @@ def matmul(
         bias: [N] or [batch..., 1, N]. It is added before the one rounding.
         out: Receives the result. It may be one of the operands.
         out_dtype: The result's dtype. With 16-bit inputs, float32 keeps the sums unrounded.
+            Integers are multiplied in it, so int8 sums do not wrap in int32.
         target: "cpu", or an Ascend chip such as "950pr", whose kernels run on a model of it.
         strategy: Use this one, not the planner's choice. On the CPU no bit changes.
 

@@ -65,6 +65,7 @@ void PackedOperand::unpack(const View& to) const {
     fail("the packed B is ", to_string(layout_.shape), " in ", name(layout_.dtype),
          ", but the copy is ", to_string(to.shape), " in ", name(to.dtype));
   }
+  if (bytes_ > 0) require_distinct_elements(to, "the copy");
   copy(to, Direction::unpack);
 }
 

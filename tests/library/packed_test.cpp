@@ -93,6 +93,9 @@ TEST(Packed, RefusesBadInput) {
   EXPECT_THAT(error_of([&] { matmul(wide, Packed(square), square); }),
               HasSubstr("A is 2x99 and B is 100x100"));
   EXPECT_THAT(error_of([&] { Packed(square).unpack(wide); }), HasSubstr("but the copy is 2x99"));
+  View one_row = square.view();
+  one_row.strides[0] = 0;
+  EXPECT_THAT(error_of([&] { Packed(square).unpack(one_row); }), HasSubstr("overlaps itself"));
 }
 
 }  // namespace

@@ -153,3 +153,43 @@ def test_a_packed_operand_is_a_copy_and_is_not_unpacked_to_convert_a():
     )
     with pytest.raises(ValueError, match="needs at least two axes"):
         batchmm.pack([1.0])
+
+
+def test_the_subclass_of_highest_priority_wraps_the_result():
+    class Low(np.ndarray):
+        __array_priority__ = 1
+
+    class High(np.ndarray):
+        __array_priority__ = 2
+
+    a, b = whole((2, 2)).view(Low), whole((2, 2)).view(High)
+    assert_same(batchmm.matmul(a, b), np.matmul(a, b))
+
+
+def test_arrays_with_their_own_arithmetic_and_other_objects_are_named():
+    class Metres(np.ndarray):
+        def __array_ufunc__(self, *arguments, **keywords):
+            return NotImplemented
+
+    class Sparse:
+        __dlpack__ = None
+
+    a = whole((2, 2))
+    with pytest.raises(TypeError, match="Metres's arithmetic"):
+        batchmm.matmul(a.view(Metres), a)
+    with pytest.raises(TypeError, match="of type Sparse"):
+        batchmm.matmul(Sparse(), a)
+    with pytest.raises(TypeError, match="out must be an array, not Sparse"):
+        batchmm.matmul(a, a, out=Sparse())
+
+
+def test_out_dtype_goes_with_a_foreign_out():
+    a, out = whole((2, 2)), array_api_strict.zeros((2, 2))
+    assert batchmm.matmul(a, a, out=out, out_dtype=float) is out
+    with pytest.raises(TypeError, match="out_dtype is float32, but out is float64"):
+        batchmm.matmul(a, a, out=Producer(np.zeros((2, 2))), out_dtype="f32")
+
+
+def test_a_packed_operand_follows_the_operator():
+    a, b = whole((2, 30)), whole((30, 70))
+    assert_same(a @ batchmm.pack(b), a @ b)

@@ -2,6 +2,7 @@
 
 import functools
 
+import array_api_strict
 import drawn
 import numpy as np
 import opt_einsum
@@ -76,7 +77,7 @@ def test_runs_on_an_ascend_target():
 
 def test_tensordot_equals_numpy():
     a, b = whole((2, 3, 4)), whole((3, 4, 2), seed=1)
-    for axes in [0, 2, (0, -1), ([2, 0], [1, 2])]:
+    for axes in [0, 2, np.int64(2), (0, -1), np.array([0, 2]), ([2, 0], [1, 2])]:
         assert_same(batchmm.tensordot(a, b, axes), np.tensordot(a, b, axes))
     for axes in [1, 4, ([1], [0, 1]), ([1, 1], [0, 0])]:
         with pytest.raises(ValueError, match=r"of \(2, 3, 4\) and \(3, 4, 2\)"):
@@ -106,3 +107,27 @@ def test_is_a_backend_for_opt_einsum(monkeypatch):
 def test_errors_name_the_cause(equation, shapes, text):
     with pytest.raises(ValueError, match=text):
         batchmm.einsum(equation, *map(np.ones, shapes))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.bool_])
+@pytest.mark.parametrize("equation", ["ij->i", "ij,jk->i", "ij,jk,kl->i"])
+def test_integers_are_multiplied_in_the_results_dtype(dtype, equation):
+    operands = [whole((9, 9), dtype, seed) for seed in range(equation.count(",") + 1)]
+    expected = np.einsum(equation, *operands, out=np.empty(9, np.int64))
+    assert_same(batchmm.einsum(equation, *operands, out=np.empty(9, np.int64)), expected)
+    assert_same(batchmm.einsum(equation, *operands, out_dtype=np.int64), expected)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize("equation", ["ij,jk->i", "ij,jk->ijk", "ij,jk,kl->i"])
+def test_a_matrix_does_not_reshape_the_result(equation):
+    operands = [np.matrix(whole((3, 3)))] * (equation.count(",") + 1)
+    expected = np.einsum(equation, *operands)
+    assert_same(batchmm.einsum(equation, *operands, optimize=True), expected)
+
+
+def test_a_promoted_operand_still_gives_its_kind_of_array():
+    a, b = whole((3, 3)), whole((3, 3), np.float64)
+    result = batchmm.einsum("ij,jk,kl", array_api_strict.asarray(a), b, b)
+    assert result.__array_namespace__() is array_api_strict
+    assert_same(np.from_dlpack(result), a @ b @ b)

@@ -172,3 +172,20 @@ def test_the_batched_forms_rules():
         batchmm.baddbmm(a, a, a, alpha=1j)
     with pytest.raises(TypeError, match="not None"):
         batchmm.baddbmm(None, a, a)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.bool_])
+@pytest.mark.parametrize("wide", [np.int32, np.float32, np.float64])
+def test_integers_are_multiplied_in_out_dtype_but_not_in_outs(dtype, wide):
+    a, b = whole((3, 40), dtype), whole((40, 5), dtype, 1)
+    assert_same(batchmm.matmul(a, b, out_dtype=wide), np.matmul(a, b, dtype=wide))
+    ours, numpys = np.empty((2, 3, 5), wide)
+    assert_same(batchmm.matmul(a, b, out=ours), np.matmul(a, b, out=numpys))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int8])
+@pytest.mark.parametrize("number", [1, 0.5])
+def test_a_python_number_widens_nothing_of_its_kind(dtype, number):
+    a = np.ones((2, 3, 3), dtype)
+    expected = np.full(a.shape, 3 + number, float if (dtype, number) == (np.int8, 0.5) else dtype)
+    assert_same(batchmm.baddbmm(number, a, a), expected)
