@@ -35,12 +35,15 @@ def test_float_samples(info, dtype, reached):
         roundings = 2 if dtype.itemsize == 2 else 8
         bound = roundings * torch.finfo(dtype).eps * run(info, magnitudes)
         stock = run(info, sample)
+        before = len(reached)
         with enable(linear=True):
             result = run(info, sample)
             assert (result.dtype, result.shape) == (stock.dtype, stock.shape)
             assert result.numel() == 0 or result.stride() == stock.stride()
             assert ((result - exact).abs() <= bound).all()
-            assert torch.equal(run(info, sample.noncontiguous()), result) or info.name == "einsum"
+            # PyTorch's own mv and dot, and the sums that its einsum takes first, depend on strides.
+            if len(reached) > before and info.name != "einsum":
+                assert torch.equal(run(info, sample.noncontiguous()), result)
             if info.supports_out:
                 assert torch.equal(run(info, sample, out=torch.empty_like(result)), result)
             if info.inplace_variant and sample.input.shape == result.shape:
