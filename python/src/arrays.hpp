@@ -28,7 +28,7 @@ nb::object new_numpy(nb::handle like, const Dims& shape, bool as_f32);
 nb::object numpy_result(nb::object array);
 
 /// Until this is called nothing is a tensor, so PyTorch need not be there.
-void register_torch(nb::handle torch);
+void register_torch(nb::handle module);
 /// Empty unless it is a plain CPU tensor of a supported dtype whose memory holds its values. Also
 /// empty if autograd would follow it, unless the call comes from below autograd.
 std::optional<Array> from_torch(nb::handle object, bool below_autograd);

@@ -13,6 +13,13 @@ struct PackedArray {
   bool is_unsigned;
 };
 
+// Null if it is some other object.
+const PackedArray* as_packed(nb::handle object) {
+  if (!nb::isinstance<PackedArray>(object)) return nullptr;
+  if (!nb::inst_ready(object)) throw nb::type_error("this Packed was never initialised");
+  return nb::inst_ptr<PackedArray>(object);
+}
+
 // What a named form asks of its operands.
 struct Form {
   std::string_view name;
@@ -58,8 +65,7 @@ class Call {
         options_(options),
         a_(from_python(given.a, given.dispatched)),
         b_(from_python(given.b, given.dispatched)),
-        packed_(!b_ && nb::isinstance<PackedArray>(given.b) ? nb::inst_ptr<PackedArray>(given.b)
-                                                            : nullptr) {}
+        packed_(b_ ? nullptr : as_packed(given.b)) {}
 
   /// Null if the operands are not ready.
   nb::object multiply(const Form& form) {
@@ -175,7 +181,10 @@ nb::object product(nb::handle form, nb::handle a, nb::handle b, nb::handle out, 
   const auto text = [](nb::handle value, const char* argument) {
     if (!nb::isinstance<nb::str>(value))
       throw nb::type_error((std::string(argument) + " must be a str").c_str());
-    return nb::cast<std::string_view>(value);
+    std::string_view utf8;
+    if (!nb::try_cast(value, utf8))
+      throw nb::value_error((std::string(argument) + " is not valid Unicode").c_str());
+    return utf8;
   };
   Options options{.alpha = alpha, .beta = beta};
   if (!target.is_none()) options.target = text(target, "target");

@@ -143,6 +143,11 @@ def test_a_packed_operand_gives_the_same_bits(dtype, shape):
         assert_same(call(packed), call(b))
 
 
+def test_a_packed_operand_that_skipped_its_constructor_is_refused():
+    with pytest.raises(TypeError, match="never initialised"):
+        batchmm.matmul(np.ones((2, 2)), batchmm.Packed.__new__(batchmm.Packed))
+
+
 def test_a_packed_operand_is_a_copy_and_is_not_unpacked_to_convert_a():
     b = whole((1000, 400), ml_dtypes.bfloat16)
     packed, expected = batchmm.pack(b), batchmm.matmul(np.ones(1000, bool), b)

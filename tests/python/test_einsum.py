@@ -100,6 +100,7 @@ def test_is_a_backend_for_opt_einsum(monkeypatch):
         ("ij,jk", [(2, 3), (4, 5)], "on 2x3 and 4x5: index 'j' has extents 3 and 4"),
         ("ij,jk", [(2, 3)], "names 2 operands, but has 1"),
         ("iβ,jk", [(2, 3), (4, 5)], "only the letters"),
+        ("i\ud800,jk", [(2, 3), (4, 5)], "not valid Unicode"),
         ("ij,jk,kl", [(2, 3), (4, 5), (5, 6)], r"\(2, 3\), \(4, 5\), \(5, 6\)"),
         ("", [], "names 1 operands, but has 0"),
     ],
