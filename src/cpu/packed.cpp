@@ -100,9 +100,10 @@ void PackedOperand::copy(const View& plain, Direction direction) const {
         const std::int64_t columns = std::min(width, n - column);
         Grid packed = block(layout_, memory_.get(), matrix, row, column);
         Grid given = block(plain, plain.data, matrix, row, column);
-        if (in_strips_)
+        if (in_strips_) {
           packed = {packed.data, 0, round_up(columns, format_.lanes) * format_.word_bytes,
                     format_.word_bytes};
+        }
         // With two rows in a word, the even ones go first and then the odd.
         for (std::int64_t part = 0; part < in_word; ++part) {
           transfer({packed.data + part * size, 0, packed.row, packed.column},
