@@ -93,9 +93,10 @@ class Parser {
           shape[static_cast<int>(std::ranges::find(labels, label) - labels.begin())];
       std::int64_t& extent = equation.extent[label];
       if (shape[axis] < 0) refuse(name, " has a negative extent");
-      if (shape[axis] != first)
+      if (shape[axis] != first) {
         refuse("the diagonal of ", describe(label), " in ", name, " has extents ", first, " and ",
                shape[axis]);
+      }
       if (extent >= 0 && extent != 1 && first != 1 && extent != first)
         refuse(describe(label), " has extents ", extent, " and ", first);
       if (extent < 0 || extent == 1) extent = first;
@@ -116,7 +117,7 @@ class Parser {
 
   [[nodiscard]] Term stated_output(std::string_view text, int ellipsis_axes,
                                    const Equation& equation) const {
-    const Term output = term(text);
+    Term output = term(text);
     if (ellipsis_axes > 0 && output.ellipsis_at < 0)
       refuse("the operands have axes under '...', so the output needs it too");
     for (const Label label : output.letters) {

@@ -71,9 +71,10 @@ Product lower(std::string_view text, const Layout& a, const Layout& b, const Lay
   for (const Operand operand : {kA, kB, kC})
     checked_footprint(*layouts[operand], kOperandNames[operand]);
   const Equation equation(text, a.shape, b.shape);
-  if (c.shape != equation.output_shape())
+  if (c.shape != equation.output_shape()) {
     fail("C is ", to_string(c.shape), ", but einsum '", text, "' gives ",
          to_string(equation.output_shape()));
+  }
 
   Indices kept;
   for (const Label label : equation.output) append(kept, index_of(label, equation, layouts));
