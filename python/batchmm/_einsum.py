@@ -8,7 +8,7 @@ import numpy as np
 
 from batchmm import _arrays
 from batchmm._general import promoted_together
-from batchmm._packed import Packed
+from batchmm._packed import unpacked
 from batchmm._products import multiply
 
 
@@ -81,7 +81,7 @@ def _down_to_two(
 
     import opt_einsum
 
-    operands = [each.unpack() if isinstance(each, Packed) else each for each in operands]
+    operands = [unpacked(each) for each in operands]
     shapes = [tuple(np.shape(each)) for each in operands]
     try:
         _, path = opt_einsum.contract_path(equation, *shapes, shapes=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from batchmm import _arrays, _dtypes, _native
-from batchmm._packed import Packed
+from batchmm._packed import Packed, unpacked
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,7 @@ class Call:
 
     def __call__(self, a: Any, b: Any, term: Any, out: Any) -> Any:
         """Multiply. `term` is the bias or the addend, or None."""
-        if isinstance(out, tuple) and len(out) == 1:
-            (out,) = out
+        out = _only_output(out)
         operands = [a, b] if term is None else [a, b, term]
         if any(map(_arrays.is_tensor, [*operands, out])):
             return self._with_tensors(operands, out)
@@ -57,7 +56,7 @@ class Call:
                 "out= cannot carry gradients, or take a subclassed or wrapped tensor"
             )
 
-        tensors = _adopted(kind, [_unpacked(each) for each in operands])
+        tensors = _adopted(kind, [unpacked(each) for each in operands])
         dtype = self._promoted(kind, tensors)
         dtype = _dtypes.widened(dtype, self._result_dtype(dtype, None))
         tensors[:2] = [kind.cast(each, dtype) for each in tensors[:2]]
@@ -88,7 +87,7 @@ class Call:
         packed = operands[1] if isinstance(operands[1], Packed) else None
         # Only its dtype matters, unless it turns out that it must be unpacked.
         b = operands[1] if packed is None else packed._sample
-        arrays = _adopted(kind, [_unpacked(each) for each in [operands[0], b, *operands[2:]]])
+        arrays = _adopted(kind, [unpacked(each) for each in [operands[0], b, *operands[2:]]])
         inputs = self._promoted(kind, arrays)
         wanted = self._result_dtype(inputs, out)
         if not kind.can_cast(inputs, wanted):
@@ -146,8 +145,7 @@ def promoted_together(operands: list[Any], out: Any, out_dtype: Any) -> list[Any
         from batchmm._tensors import TorchKind as kind
     arrays = [kind.adopt(each) for each in operands]
     dtype = _dtypes.supported(kind.promote(arrays))
-    if isinstance(out, tuple) and len(out) == 1:
-        (out,) = out
+    out = _only_output(out)
     if out_dtype is None and out is not None:
         out_dtype = (out if _arrays.is_tensor(out) else _arrays.as_numpy(out)).dtype
     if out_dtype is not None and kind.can_cast(dtype, wanted := _dtypes.name_of(out_dtype)):
@@ -168,5 +166,6 @@ def _adopted(kind: Any, operands: list[Any]) -> list[Any]:
     return arrays
 
 
-def _unpacked(operand: Any) -> Any:
-    return operand.unpack() if isinstance(operand, Packed) else operand
+def _only_output(out: Any) -> Any:
+    """NumPy also takes `out` as a tuple of one."""
+    return out[0] if isinstance(out, tuple) and len(out) == 1 else out

@@ -70,3 +70,8 @@ def pack(b: Any) -> Packed:
     `b` do not reach it.
     """
     return Packed(b)
+
+
+def unpacked(operand: Any) -> Any:
+    """Return a packed operand's values, and any other operand as it is."""
+    return operand.unpack() if isinstance(operand, Packed) else operand

@@ -19,7 +19,8 @@ void run(const Plan& plan, const Addresses& data) {
     case Nest::batch_lanes: return run_batch_lanes(job);
     case Nest::blocks: return run_blocks(job);
     case Nest::spans: return run_spans(job);
-    default: return run_span_lanes(job);
+    case Nest::span_lanes: return run_span_lanes(job);
+    case Nest::integers: return;  // Run above, since it needs no Job.
   }
 }
 
