@@ -14,8 +14,8 @@ target_include_directories(bench_protocol PUBLIC .)
 target_link_libraries(bench_protocol PUBLIC batchmm_cases PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(race
-  driver/duels.cpp driver/main.cpp driver/process.cpp driver/report.cpp driver/results.cpp
-  driver/roster.cpp)
+  driver/duels.cpp driver/main.cpp driver/process.cpp driver/random_cases.cpp driver/report.cpp
+  driver/results.cpp driver/roster.cpp)
 target_link_libraries(race PRIVATE bench_protocol CLI11::CLI11)
 
 add_library(bench_contender STATIC

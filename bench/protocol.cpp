@@ -4,29 +4,44 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cases/reject.hpp"
 #include "cases/table.hpp"
+#include "cases/text.hpp"
 
 namespace batchmm::bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, table, variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, version, openmp)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Turn, entry, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Turn, entry, seconds, cold)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, status, seconds, detail)
 
 std::vector<Entry> entries_of(std::string_view table) {
   std::vector<Entry> entries;
-  for (const cases::Row& row : cases::parse_table(table)) {
+  const cases::Sheet sheet = cases::find_sheet(table, cases::names_shapes, "the columns a and b");
+  const cases::Column trans_c = sheet.header.column({"trans_c"});
+  const cases::Column offset = sheet.header.column({"offset"});
+  const auto parse_offset = [&](std::string_view cell) {
+    const double value = sheet.header.parse_number(cell);
+    if (value < 0 || value > 63 || value != std::trunc(value)) {
+      cases::reject("{} is not a whole number from 0 to 63", cell);
+    }
+    return static_cast<int>(value);
+  };
+  cases::for_each_row(sheet, {}, [&](const cases::Row& row, const cases::CsvRow& cells) {
     cases::about(fmt::format("line {}", row.line), [&] {
       if (!row.error.empty()) cases::reject("{}", row.error);
       for (const cases::Case& problem : row.cases) {
         cases::layouts_of(problem);  // Throws if the shapes make no product.
-        entries.push_back({entries.size(), row.line, problem});
+        Entry entry{entries.size(), row.line, problem};
+        trans_c.read(cells, entry.trans_c, cases::parse_flag);
+        offset.read(cells, entry.offset, parse_offset);
+        entries.push_back(entry);
       }
     });
-  }
+  });
   return entries;
 }
 

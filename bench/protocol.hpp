@@ -28,6 +28,7 @@ struct Greeting {
 struct Turn {
   std::size_t entry = 0;  ///< An Entry's index.
   double seconds = 0;     ///< How long to keep timing.
+  bool cold = false;      ///< Empty the caches before each call.
 };
 
 enum class Status { unsupported, timed, wrong, crashed };
@@ -43,6 +44,8 @@ struct Entry {
   std::size_t index;  ///< Among the table's entries.
   int line;           ///< Shared by the dtypes of a row.
   cases::Case problem;
+  bool trans_c = false;  ///< C is stored with its last two axes swapped.
+  int offset = 0;        ///< Each tensor starts this many elements into a cache line.
 };
 
 /// Throws Error for the first row that is bad.

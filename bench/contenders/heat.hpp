@@ -10,12 +10,12 @@ namespace batchmm::bench {
 /// One contender on one case, over all its turns.
 class Heat {
  public:
-  Heat(const cases::Case& problem, std::string_view variant);
+  Heat(const Entry& entry, std::string_view variant);
   Heat(const Heat&) = delete;
   Heat& operator=(const Heat&) = delete;
 
-  /// Tries each way briefly, then times the fastest correct one for about `seconds`.
-  Timing take_turn(double seconds);
+  /// Tries each way briefly, then times the fastest correct one for about the turn's seconds.
+  Timing take_turn(const Turn& turn);
 
  private:
   struct Candidate {

@@ -125,7 +125,7 @@ std::string contender_version() {
 }
 
 std::vector<Way> contender_ways(Operands& operands, std::string_view /*variant*/) {
-  operands.require_plain_product();
+  operands.require_row_major_product();
   const MatrixForm a_form(operands.a.layout());
   const MatrixForm b_form(operands.b.layout());
   Input a(a_form, LIBXSMM_GEMM_FLAG_TRANS_B);

@@ -28,9 +28,9 @@ void serve() {
   while (const auto turn = receive<Turn>(kContenderSocket)) {
     if (!heat || heat_entry != turn->entry) {
       heat_entry = turn->entry;
-      heat.emplace(entries.at(heat_entry).problem, setup->variant);
+      heat.emplace(entries.at(heat_entry), setup->variant);
     }
-    send(kContenderSocket, heat->take_turn(turn->seconds));
+    send(kContenderSocket, heat->take_turn(*turn));
   }
 }
 

@@ -123,7 +123,7 @@ std::string contender_version() {
 }
 
 std::vector<Way> contender_ways(Operands& operands, std::string_view /*variant*/) {
-  operands.require_plain_product();
+  operands.require_row_major_product();
   std::vector<Way> ways;
   for (const auto make : {whole_batch, spread_batch}) {
     if (const auto way = make(operands)) ways.push_back(*way);

@@ -67,7 +67,7 @@ std::string contender_version() {
 }
 
 std::vector<Way> contender_ways(Operands& operands, std::string_view /*variant*/) {
-  operands.require_plain_product();
+  operands.require_row_major_product();
   if (operands.dtype == DType::f32) return ways_for<float, cblas_sgemm, cblas_sgemv>(operands);
   if (operands.dtype == DType::f64) return ways_for<double, cblas_dgemm, cblas_dgemv>(operands);
   return {};

@@ -1,27 +1,39 @@
 #include "contenders/operands.hpp"
 
+#include <utility>
+
 namespace batchmm::bench {
 namespace {
 
-cases::Tensor random_tensor(const Layout& layout, std::uint64_t seed) {
-  cases::Tensor tensor(layout);
+cases::Tensor random_tensor(const Layout& layout, int offset, std::uint64_t seed) {
+  cases::Tensor tensor(layout, offset);
   tensor.fill_random(seed);
   return tensor;
 }
 
+cases::Layouts layouts_of(const Entry& entry) {
+  cases::Layouts layouts = cases::layouts_of(entry.problem);
+  if (entry.trans_c) layouts.c = Layout(layouts.c.dtype, layouts.c.transposed().shape).transposed();
+  if (layouts.addend) layouts.addend = layouts.c;
+  return layouts;
+}
+
 }  // namespace
 
-Operands::Operands(const cases::Case& problem, const cases::Layouts& layouts)
-    : a(random_tensor(layouts.a, 1)),
-      b(random_tensor(layouts.b, 2)),
-      c(layouts.c),
+Operands::Operands(const Entry& entry) : Operands(entry.problem, layouts_of(entry), entry.offset) {}
+
+Operands::Operands(const cases::Case& problem, const cases::Layouts& layouts, int offset)
+    : a(random_tensor(layouts.a, offset, 1)),
+      b(random_tensor(layouts.b, offset, 2)),
+      c(layouts.c, offset),
       options(cases::options_of(problem, layouts)),
       dtype(problem.dtype),
       m(problem.a.from_end(2)),
       n(problem.b.from_end(1)),
       k(problem.a.from_end(1)) {
-  if (layouts.addend) options.addend = addend.emplace(random_tensor(*layouts.addend, 3)).view();
-  if (layouts.bias) options.bias = bias.emplace(random_tensor(*layouts.bias, 4)).view();
+  if (layouts.addend)
+    options.addend = addend.emplace(random_tensor(*layouts.addend, offset, 3)).view();
+  if (layouts.bias) options.bias = bias.emplace(random_tensor(*layouts.bias, offset, 4)).view();
 }
 
 void Operands::require_plain_product() const {
@@ -29,6 +41,14 @@ void Operands::require_plain_product() const {
     throw Error(ErrorCode::unsupported, "the peers are not raced with an epilogue");
   }
   if (k == 0 || c.bytes().empty()) throw Error(ErrorCode::unsupported, "the product is empty");
+}
+
+void Operands::require_row_major_product() {
+  require_plain_product();
+  if (!c.layout().stored_transposed) return;
+  std::swap(a, b);
+  std::swap(m, n);
+  for (cases::Tensor* tensor : {&a, &b, &c}) tensor->transpose();
 }
 
 bool Operands::is_small() const {

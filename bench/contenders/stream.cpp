@@ -19,6 +19,11 @@ struct Pattern {
   bool bypass_cache = false;  ///< Write C without first reading its lines.
 };
 
+/// A tensor's memory starts on a cache line, even if its elements do not.
+Vector* first_vector(std::byte* data) {
+  return reinterpret_cast<Vector*>(data - reinterpret_cast<std::uintptr_t>(data) % kVectorBytes);
+}
+
 /// One thread's share of a tensor, to be visited in a given number of steps.
 template <Pattern kPattern>
 class Walk {
@@ -26,7 +31,7 @@ class Walk {
   Walk(std::span<std::byte> tensor, int thread, int threads, std::size_t steps)
       : length_(tensor.size() / sizeof(Vector) / (threads * kPattern.streams)),
         step_length_((length_ + steps - 1) / steps),
-        at_(reinterpret_cast<Vector*>(tensor.data()) + thread * kPattern.streams * length_),
+        at_(first_vector(tensor.data()) + thread * kPattern.streams * length_),
         end_(at_ + length_) {}
 
   template <class Visit>
@@ -68,6 +73,8 @@ void pass(Operands& operands, int thread, int threads) {
   const std::size_t steps = largest / (threads * kPattern.streams * kPattern.step_bytes) + 1;
   Walk<kPattern> a(operands.a.bytes(), thread, threads, steps);
   Walk<kPattern> b(operands.b.bytes(), thread, threads, steps);
+  Walk<kPattern> addend(operands.addend ? operands.addend->bytes() : std::span<std::byte>(), thread,
+                        threads, steps);
   Walk<kPattern> c(operands.c.bytes(), thread, threads, steps);
 
   const auto read = [](const volatile Vector* place) {
@@ -85,6 +92,7 @@ void pass(Operands& operands, int thread, int threads) {
   for (std::size_t step = 0; step < steps; ++step) {
     a.step(read);
     b.step(read);
+    addend.step(read);
     c.step(write);
   }
   if constexpr (kPattern.bypass_cache) std::atomic_thread_fence(std::memory_order_seq_cst);

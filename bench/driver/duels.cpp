@@ -25,6 +25,7 @@ struct Duel {
 
 constexpr Allowance kWrapper{2, 3};
 constexpr Allowance kOverride{3, 5};
+constexpr Allowance kPlanning{0.2, 3};
 
 constexpr Duel kDuels[] = {{"python", "numpy"},
                            {"python", "torch"},
@@ -35,7 +36,8 @@ constexpr Duel kDuels[] = {{"python", "numpy"},
                            {"tensors", "oneoff", kWrapper},
                            {"einsum", "python", kWrapper},
                            {"baddbmm", "python", kWrapper},
-                           {"packed", "oneoff"}};
+                           {"packed", "oneoff"},
+                           {"c", "c-plan", kPlanning}};
 
 std::optional<Series> series_named(const std::vector<Contender>& roster, std::string_view name) {
   const auto found = std::ranges::find(roster, name, &Contender::name);

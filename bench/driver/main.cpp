@@ -5,12 +5,14 @@
 #include <cstdlib>
 #include <deque>
 #include <fstream>
+#include <random>
 #include <regex>
 
 #include "cases/input_file.hpp"
 #include "cases/reject.hpp"
 #include "driver/duels.hpp"
 #include "driver/process.hpp"
+#include "driver/random_cases.hpp"
 #include "driver/report.hpp"
 
 namespace batchmm::bench {
@@ -23,11 +25,14 @@ constexpr std::size_t kMaxTableBytes = std::size_t{1} << 20;
 
 struct Settings {
   std::string table_path;
+  int random_cases = 0;
+  std::uint64_t seed = std::random_device()();
   std::string only;
   std::vector<std::string> who = default_names();
   int threads = num_threads();
   int rounds = 3;
   double seconds = 0.04;
+  bool cold = false;
   std::string csv_path;
 };
 
@@ -79,11 +84,17 @@ int race(const Settings& settings) {
   const std::vector<Contender> roster = roster_of(settings.who);
   std::string table;
   std::vector<Entry> chosen;
-  cases::about(settings.table_path, [&] {
-    table = cases::InputFile(settings.table_path).read_text(kMaxTableBytes);
-    if (table.size() == kMaxTableBytes) cases::reject("the table is too long to race");
+  if (settings.random_cases > 0) {
+    fmt::print("The cases of --random {} --seed {}\n", settings.random_cases, settings.seed);
+    table = random_table(settings.random_cases, settings.seed);
     chosen = entries_of(table);
-  });
+  } else {
+    cases::about(settings.table_path, [&] {
+      table = cases::InputFile(settings.table_path).read_text(kMaxTableBytes);
+      if (table.size() == kMaxTableBytes) cases::reject("the table is too long to race");
+      chosen = entries_of(table);
+    });
+  }
   const std::regex only(settings.only);
   std::erase_if(chosen, [&](const Entry& x) { return !regex_search(label_of(x.problem), only); });
   if (chosen.empty()) cases::reject("no case to race");
@@ -106,7 +117,7 @@ int race(const Settings& settings) {
   report.print_header(settings.threads, greetings);
   std::vector<Result> results;
   for (const Entry& entry : chosen) {
-    const Turn turn{entry.index, settings.seconds};
+    const Turn turn{entry.index, settings.seconds, settings.cold};
     results.push_back({entry, race_case(processes, turn, settings.rounds)});
     report.print_row(results.back());
   }
@@ -124,7 +135,11 @@ int run(int argc, char** argv) {
   Settings settings;
   CLI::App app("Races batchmm against its peers and the machine's limit.", "race");
   app.option_defaults()->always_capture_default();
-  app.add_option("cases", settings.table_path, "A CSV table of cases")->required();
+  CLI::App* source = app.add_option_group("Cases")->require_option(1);
+  source->add_option("cases", settings.table_path, "A CSV table of cases");
+  source->add_option("--random", settings.random_cases, "Draw this many shapes, layouts and dtypes")
+      ->check(CLI::Range(1, 10'000));
+  app.add_option("--seed", settings.seed, "Draw the same cases again")->default_str("");
   app.add_option("--only", settings.only, "Cases whose \"family name dtype\" has this regex");
   app.add_option("--who", settings.who, "Contenders, with commas: " + known_names())
       ->delimiter(',')
@@ -135,6 +150,7 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 1000));
   app.add_option("--seconds", settings.seconds, "The length of a turn")
       ->check(CLI::Range(0.0, 3600.0));
+  app.add_flag("--cold", settings.cold, "Empty the caches before each call");
   app.add_option("--csv", settings.csv_path, "Also write the rows here, with each fastest way");
   try {
     app.parse(argc, argv);

@@ -23,10 +23,11 @@ constexpr Entrant kEntrants[] = {
     {"batchmm", Role::batchmm, "batchmm", true}, {"onednn", Role::peer, "onednn", true},
     {"openblas", Role::peer, "openblas", true},  {"libxsmm", Role::peer, "libxsmm", true},
     {"oneoff", Role::batchmm, "batchmm", true},  {"packed", Role::batchmm, "batchmm", false},
+    {"c-plan", Role::batchmm, "batchmm", false}, {"c", Role::batchmm, "batchmm", false},
     {"python", Role::batchmm, "numpy", true},    {"einsum", Role::batchmm, "numpy", false},
-    {"baddbmm", Role::batchmm, "numpy", false},  {"numpy", Role::framework, "numpy", true},
+    {"baddbmm", Role::batchmm, "numpy", false},  {"numpy", Role::peer, "numpy", true},
     {"tensors", Role::batchmm, "torch", false},  {"torch-enabled", Role::batchmm, "torch", true},
-    {"torch", Role::framework, "torch", true}};
+    {"torch", Role::peer, "torch", true}};
 constexpr std::string_view kForcedPrefix = "batchmm:";
 
 std::vector<Contender> contenders_named(const std::string& name) {

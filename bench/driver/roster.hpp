@@ -6,8 +6,7 @@
 
 namespace batchmm::bench {
 
-/// The best peer is chosen among the native libraries, so NumPy and PyTorch are frameworks.
-enum class Role { batchmm, peer, framework, limit };
+enum class Role { batchmm, peer, limit };
 
 struct Contender {
   std::string name;

@@ -95,11 +95,4 @@ void for_each_row(Sheet sheet, const Case& defaults, const RowVisitor& visit) {
   }
 }
 
-std::vector<Row> parse_table(std::string_view text, const Case& defaults) {
-  std::vector<Row> rows;
-  for_each_row(find_sheet(text, names_shapes, "the columns a and b"), defaults,
-               [&](const Row& row, const CsvRow& /*cells*/) { rows.push_back(row); });
-  return rows;
-}
-
 }  // namespace batchmm::cases

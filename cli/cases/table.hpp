@@ -25,7 +25,4 @@ using RowVisitor = std::function<void(const Row& row, const CsvRow& cells)>;
 /// An absent column or a blank cell takes its value from `defaults`.
 void for_each_row(Sheet sheet, const Case& defaults, const RowVisitor& visit);
 
-/// All rows at once. Throws Error only for a fault of the whole table.
-std::vector<Row> parse_table(std::string_view text, const Case& defaults = {});
-
 }  // namespace batchmm::cases

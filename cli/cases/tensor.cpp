@@ -50,18 +50,21 @@ void fill_words(std::span<std::byte> bytes, Random random) {
 
 }  // namespace
 
-Tensor::Tensor(const Layout& layout)
+Tensor::Tensor(const Layout& layout, int offset)
     : layout_(layout), size_bytes_(layout.size() * size_of(layout.dtype)) {
   const bool huge = size_bytes_ >= kHugePagesFrom;
   const std::size_t alignment = huge ? kHugePage : kCacheLine;
-  // Rounding up also leaves room for the last word of fill_words().
-  const std::size_t capacity = (std::max(size_bytes_, kCacheLine) + alignment - 1) & -alignment;
+  const std::size_t lead = std::size_t{1} * offset * size_of(layout.dtype);
+  // fill_words() writes a whole word at the end.
+  const std::size_t used = lead + (size_bytes_ + 7) / 8 * 8;
+  const std::size_t capacity = (std::max(used, kCacheLine) + alignment - 1) & -alignment;
   memory_.reset(static_cast<std::byte*>(std::aligned_alloc(alignment, capacity)));
   if (!memory_) {
     throw Error(ErrorCode::out_of_memory,
                 fmt::format("there is no memory for its {} bytes", size_bytes_));
   }
   if (huge) madvise(memory_.get(), capacity, MADV_HUGEPAGE);
+  first_ = memory_.get() + lead;
 }
 
 void Tensor::fill_random(std::uint64_t seed) {

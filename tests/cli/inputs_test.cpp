@@ -14,7 +14,12 @@
 namespace batchmm {
 namespace {
 
-using cases::parse_table;
+std::vector<cases::Row> parse_table(std::string_view text, const cases::Case& defaults = {}) {
+  std::vector<cases::Row> rows;
+  cases::for_each_row(cases::find_sheet(text, cases::names_shapes, "the columns a and b"), defaults,
+                      [&](const cases::Row& row, const cases::CsvRow&) { rows.push_back(row); });
+  return rows;
+}
 
 TEST(Table, GivesACaseForEachDtypeAndFillsBlanksFromTheDefaults) {
   cases::Case defaults;
