@@ -39,6 +39,7 @@ batchmm_add_objects(batchmm_core
   plan/strategy.cpp
   cpu/buffers.cpp
   cpu/execute.cpp
+  cpu/lane_form.cpp
   cpu/packed.cpp
   cpu/tiling.cpp
   cpu/isa/dispatch.cpp
@@ -46,6 +47,7 @@ batchmm_add_objects(batchmm_core
   cpu/rules/base.cpp
   cpu/rules/blocking.cpp
   cpu/rules/context.cpp
+  cpu/rules/costs.cpp
   cpu/rules/dealing.cpp
   cpu/rules/feeding.cpp
   cpu/rules/full_load.cpp
@@ -66,6 +68,7 @@ batchmm_add_objects(batchmm_core
   cpu/strategies/lanes.cpp
   cpu/strategies/spans.cpp
   cpu/strategies/tasks.cpp
+  cpu/strategies/tile_cover.cpp
   report/ascend_profile.cpp
   report/ascend_record.cpp
   report/ascend_svg.cpp

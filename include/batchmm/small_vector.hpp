@@ -28,13 +28,16 @@ class SmallVector {
     return *this;
   }
 
-  void push_back(const T& item) {
+  void push_back(const T& item) { extend() = item; }
+  /// Adds an item that the caller must set.
+  T& extend() {
     if (size_ == Capacity) {
       throw Error(ErrorCode::invalid_argument,
                   "a tensor has more than " + std::to_string(Capacity) + " axes");
     }
-    (*this)[size_++] = item;
+    return (*this)[size_++];
   }
+  void clear() { size_ = 0; }
   void erase(int index) {
     std::copy(begin() + index + 1, end(), begin() + index);
     --size_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/lane_form.hpp"
+
 namespace batchmm::cpu {
 namespace {
 
@@ -54,9 +56,13 @@ Buffers::Buffers(const Canonical& product, const WordFormat& format, const Tilin
   if (splits_k)
     spans_per_round = std::clamp<std::int64_t>(kRoundBytes / sums, 1, kMaxSpansPerRound);
   if (nest == Nest::batch_lanes || nest == Nest::span_lanes) {
-    block_sums_at = take(kSumSpan / kSumBlock * sums);
+    const std::int64_t square = format.lanes * format.unit.bytes;
+    const std::int64_t lane_sums = format.vectors(tiling.m_block * tiling.n_block) * square;
+    input[kA].packed_at = take(kMaxLaneSquares * square);
+    lane_sums_at = take(lane_sums);
+    block_sums_at = take(lane_sums);
   } else if (tiled && tiling.k_block < chunk_depth) {
-    block_sums_at = take(sums);
+    block_sums_at = take(tiling.matrices_together * tiling.m_block * sums_row);
   }
   if (!tiled || splits_k || product.depth > kSumBlock) span_sums_at = take(spans_per_round * sums);
   if (splits_k || product.depth > kSumSpan) total_sums_at = take(sums);

@@ -29,6 +29,7 @@ struct Buffers {
   std::int64_t block_sums_at = 0;
   std::int64_t span_sums_at = 0;
   std::int64_t total_sums_at = 0;
+  std::int64_t lane_sums_at = 0;     ///< One matrix of sums in lane form.
   std::int64_t spans_per_round = 1;  ///< A count: the span sums that a thread can hold.
 
   std::int64_t bytes = 0;

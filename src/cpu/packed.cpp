@@ -29,6 +29,7 @@ bool gains_from_strips(const Layout& b, const WordFormat& format) {
 
 // The layout as a dense tensor with padded matrices.
 Layout padded_layout(const Layout& b, const WordFormat& format, bool in_strips) {
+  constexpr std::int64_t kFewColumns = 8;
   constexpr std::int64_t kLongColumn = 64;
   Dims shape = b.shape;
   if (in_strips) {
@@ -40,7 +41,7 @@ Layout padded_layout(const Layout& b, const WordFormat& format, bool in_strips) 
   const Layout dense(b.dtype, shape);
   // A few long columns are read as dot products.
   const bool by_columns =
-      !in_strips && shape.from_end(1) <= kMaxDotSide && shape.from_end(2) >= kLongColumn;
+      !in_strips && shape.from_end(1) <= kFewColumns && shape.from_end(2) >= kLongColumn;
   return by_columns ? Layout(b.dtype, dense.transposed().shape).transposed() : dense;
 }
 

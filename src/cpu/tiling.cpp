@@ -21,6 +21,7 @@ Storage::Storage(const Canonical& product, Operand operand) {
     const Axis& inner = product.k[i];
     flat_k &= product.k[i - 1].stride[operand] == inner.stride[operand] * inner.extent;
   }
+  whole_chunks = flat_k || k.extent % kSumBlock == 0;
 }
 
 }  // namespace batchmm::cpu

@@ -38,7 +38,7 @@ bool fold_into(Axis& matrix, Axis batch) {
 
 }  // namespace
 
-Canonical::Canonical(const Problem& problem, std::int64_t lanes, bool keeps_b)
+Canonical::Canonical(const Problem& problem, bool keeps_b)
     : arithmetic(problem.arithmetic), m(problem.m), n(problem.n) {
   for (const BatchLevel& level : problem.batch) {
     if (level.axis.extent != 1) (level.summed ? k : batch).push_back(level.axis);
@@ -53,17 +53,9 @@ Canonical::Canonical(const Problem& problem, std::int64_t lanes, bool keeps_b)
   if (batch.empty()) batch.push_back(kUnitAxis);
   for (const Axis& axis : batch) batches *= axis.extent;
   for (const Axis& axis : k) depth *= axis.extent;
-  if (!keeps_b) orient(lanes);
-  move_sharing_inward();
-}
-
-void Canonical::orient(std::int64_t lanes) {
   // Vectors run along N, so N should be the axis on which C is contiguous, and not a single column.
-  if (m.extent > 1 && (n.extent == 1 || (m.stride[kC] == 1 && n.stride[kC] != 1))) swap_operands();
-  // Filling the lanes matters more still, once K is long enough to hide storing C a lane at a time.
-  constexpr std::int64_t kStepsPerScatteredStore = 16;
-  if (2 * n.extent <= lanes && m.extent >= 2 * lanes && depth >= kStepsPerScatteredStore * n.extent)
-    swap_operands();
+  const bool by_columns = n.extent == 1 || (m.stride[kC] == 1 && n.stride[kC] != 1);
+  !keeps_b&& m.extent > 1 && by_columns ? swap_operands() : move_sharing_inward();
 }
 
 // A batch axis along which B stays the same is more rows of A; likewise for columns of B.
@@ -85,6 +77,7 @@ void Canonical::swap_operands() {
   std::for_each(batch.begin(), batch.end(), swap_strides);
   std::for_each(k.begin(), k.end(), swap_strides);
   swapped = !swapped;
+  move_sharing_inward();
 }
 
 // Consecutive batches that share a matrix find it in cache. That is worth leaving memory order for

@@ -12,9 +12,11 @@ using Axes = SmallVector<Axis, kMaxRank>;
 
 /// No step that leads here changes which products make up an element of C, or their order.
 struct Canonical {
-  /// The target works on `lanes` columns of C at once. With `keeps_b`, B's matrices stay as they
-  /// are: neither joined nor swapped with A's.
-  Canonical(const Problem& problem, std::int64_t lanes, bool keeps_b = false);
+  /// With `keeps_b`, B's matrices stay as they are: neither joined nor swapped with A's.
+  explicit Canonical(const Problem& problem, bool keeps_b = false);
+
+  /// Turns the product into its transpose.
+  void swap_operands();
 
   [[nodiscard]] DType dtype() const { return arithmetic.dtype[kA]; }
   [[nodiscard]] const Axis& inner_batch() const { return batch.from_end(1); }
@@ -32,8 +34,6 @@ struct Canonical {
 
  private:
   void fold_batch(bool keeps_b);
-  void orient(std::int64_t lanes);
-  void swap_operands();
   void move_sharing_inward();
 };
 

@@ -41,6 +41,8 @@ struct Arithmetic {
   double alpha, beta;
   bool has_addend;  ///< False with beta = 0.
   bool has_bias;
+
+  [[nodiscard]] bool has_epilogue() const { return alpha != 1 || has_addend || has_bias; }
 };
 
 struct Problem {

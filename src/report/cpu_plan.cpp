@@ -12,7 +12,7 @@ namespace {
 using cpu::Nest;
 
 std::string feed_name(const cpu::Tiling& tiling, Operand operand) {
-  constexpr std::array kNames{"in_place", "streamed", "transposed", "packed", "resident"};
+  constexpr std::array kNames{"in_place", "paired", "streamed", "transposed", "packed", "resident"};
   return kNames.at(tiling.has_tiles() ? static_cast<std::size_t>(tiling.feed(operand)) : 0);
 }
 
@@ -23,9 +23,9 @@ std::string nest_name(Nest nest) {
 }
 
 std::string describe_feed(const cpu::Plan& plan, Operand operand) {
-  constexpr std::array kTexts{"read in place", "streamed through registers",
-                              "transposed in registers", "packed block by block",
-                              "packed once and kept"};
+  constexpr std::array kTexts{
+      "read in place",           "paired in registers",   "streamed through registers",
+      "transposed in registers", "packed block by block", "packed once and kept"};
   return concat(operand == kA ? "A " : "B ",
                 cpu::Storage(plan.product, operand).is_direct() ? "" : "gathered, then ",
                 kTexts.at(static_cast<std::size_t>(plan.tiling.feed(operand))));

@@ -72,7 +72,7 @@ TEST_P(Kernels, EdgesOfBlocksAndSpans) {
 }
 
 TEST_P(Kernels, DotProductsInLanes) {
-  for (int m = 1; m <= cpu::kMaxDotSide; ++m) {
+  for (int m = 1; m <= 8; ++m) {
     for (int n = 1; n <= 4; ++n) {
       ASSERT_TRUE(matches(dtype, {draw(random, 1, 35), m, n, draw(random, 9, 600)}, 2, random));
       ASSERT_TRUE(matches(dtype, {1, m, n, draw(random, 1024, 9000)}, 2, random));

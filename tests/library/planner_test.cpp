@@ -104,7 +104,7 @@ TEST(Planner, SplitsAnOddBatchWithoutCrumblingIt) {
 
 std::array<std::int64_t, 5> extents(const Layout& a, const Layout& b, const Layout& c,
                                     bool sum_batch = false) {
-  const Canonical product(Problem(a, b, c, {.sum_batch = sum_batch}), 16);
+  const Canonical product(Problem(a, b, c, {.sum_batch = sum_batch}));
   return {product.batch.size(), product.batches, product.m.extent, product.n.extent, product.depth};
 }
 

@@ -65,6 +65,12 @@ inline U16 narrow_bf16(F32 value) {
       _mm_packus_epi32(_mm256_castsi256_si128(rounded), _mm256_extracti128_si256(rounded, 1)));
 }
 
+// Tiles fold only in halves here.
+template <class Vector>
+Vector keep_first(int /*count*/, Vector x, Vector y) {
+  return as<Vector>(_mm256_blend_ps(as<F32>(x), as<F32>(y), 0xf0));
+}
+
 inline F32 permute(F32 window, U32 index) {
   return _mm256_permutevar8x32_ps(window, as<__m256i>(index));
 }

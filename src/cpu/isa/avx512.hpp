@@ -48,6 +48,12 @@ inline F32 permute(F32 low, F32 high, U32 index) {
   return _mm512_permutex2var_ps(low, as<__m512i>(index), high);
 }
 
+template <class Vector>
+Vector keep_first(int count, Vector x, Vector y) {
+  const Mask first = first_lanes<float>(count * sizeof x[0] / 4);
+  return as<Vector>(_mm512_mask_blend_ps(first, as<F32>(y), as<F32>(x)));
+}
+
 #ifdef __AVX512BF16__
 
 #ifdef __clang__
@@ -80,12 +86,11 @@ inline F32 permute_halves(F32 low, F32 high, U32 index) {
       _mm512_permutex2var_epi16(as<__m512i>(low), as<__m512i>(index), as<__m512i>(high)));
 }
 
-inline F32 make_pairs(U16 even, U16 odd) {
-  constexpr U32 kLanes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return as<F32>(_mm512_permutex2var_epi16(_mm512_castsi256_si512(as<__m256i>(even)),
-                                           as<__m512i>(kLanes | (kLanes + 32) << 16),
-                                           _mm512_castsi256_si512(as<__m256i>(odd))));
+inline F32 make_pairs(F32 even, F32 odd, unsigned first) {
+  const U32 lanes = U32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
+  return permute_halves(even, odd, lanes | (lanes + 32) << 16);
 }
+inline F32 as_low_half(U16 value) { return as<F32>(_mm512_castsi256_si512(as<__m256i>(value))); }
 
 #else
 

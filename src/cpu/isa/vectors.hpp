@@ -20,11 +20,29 @@ To as(From value) {
   return __builtin_bit_cast(To, value);
 }
 
+/// For a vector with several uses, each of which the compiler would otherwise load again.
+template <class Vector>
+Vector in_register(Vector value) {
+#ifdef __aarch64__
+  asm("" : "+w"(value));
+#else
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
+// Defined, and used, only where tiles fold.
+/// The first `count` lanes of x, and the rest of y.
+template <class Vector>
+Vector keep_first(int count, Vector x, Vector y);
+
 // Defined, and used, only where kUnit.bf16_dot is set.
 inline F32 dot_pairs(F32 a, F32 b, F32 sum);
 /// Up to two 16-bit values for each lane.
 inline F32 load_pairs(const std::uint16_t* from, std::int64_t count);
-inline F32 make_pairs(U16 even, U16 odd);
+/// Pairs the 16-bit values of two vectors, from the one numbered `first` on.
+inline F32 make_pairs(F32 even, F32 odd, unsigned first);
+inline F32 as_low_half(U16 value);
 /// As permute(), with an index for each 16-bit half of a lane.
 inline F32 permute_halves(F32 window, U32 index);
 inline F32 permute_halves(F32 low, F32 high, U32 index);

@@ -38,8 +38,6 @@ struct EpilogueRow {
   }
 
  private:
-  static std::int64_t count(std::int64_t lanes = F::kLanes) { return lanes; }
-
   char* advance() {
     char* current = next;
     next += F::kLanes * step;
@@ -52,7 +50,7 @@ struct EpilogueRow {
     if (Contiguous || step == As::kBytes) return As::load(from, F::mask(lanes)...);
     if (step == 0) return As::load_one(from);
     typename As::Stored gathered[F::kLanes] = {};
-    for (int i = 0; i < count(lanes...); ++i)
+    for (int i = 0; i < F::or_all_lanes(lanes...); ++i)
       gathered[i] = read<typename As::Stored>(from + i * step);
     return As::load(reinterpret_cast<const char*>(gathered));
   }
@@ -62,36 +60,33 @@ struct EpilogueRow {
     char* to = advance();
     if (Contiguous || step == As::kBytes) return As::store(to, value, F::mask(lanes)...);
     const auto stored = As::narrow(value);
-    for (int i = 0; i < count(lanes...); ++i) write<typename As::Stored>(to + i * step, stored[i]);
+    for (int i = 0; i < F::or_all_lanes(lanes...); ++i)
+      write<typename As::Stored>(to + i * step, stored[i]);
   }
 };
 
-template <class F>
-bool is_narrow(DType dtype) {
-  return F::kNarrow && dtype != DType::f32;
-}
-
 template <class F, bool Contiguous>
 void finish_rows(const Epilogue& epilogue, const Grid& sums, const Extents extents) {
-  const auto alpha = F::broadcast(static_cast<typename F::Sum>(epilogue.alpha));
-  const auto beta = F::broadcast(static_cast<typename F::Sum>(epilogue.beta));
-  const bool has_addend = epilogue.addend.data != nullptr;
-  const bool has_bias = epilogue.bias.data != nullptr;
+  const auto& [addend, bias] = epilogue.terms;
+  const auto alpha = F::from_double(epilogue.alpha);
+  const auto beta = F::from_double(addend.factor);
+  const bool has_addend = addend.grid.data != nullptr;
+  const bool has_bias = bias.grid.data != nullptr;
   for (std::int64_t batch = 0; batch < extents.batches; ++batch) {
     for (std::int64_t row = 0; row < extents.rows; ++row) {
-      const auto row_of = [&](const Grid& grid, DType dtype) {
-        return EpilogueRow<F, Contiguous>{at(grid, batch, row, 0), grid.column,
-                                          is_narrow<F>(dtype)};
+      const auto row_of = [&](const auto& operand) {
+        return EpilogueRow<F, Contiguous>{at(operand.grid, batch, row, 0), operand.grid.column,
+                                          F::kNarrow && operand.narrow};
       };
       EpilogueRow<F, true> sum{at(sums, batch, row, 0), sizeof(typename F::Sum), false};
-      auto c = row_of(epilogue.c, epilogue.c_dtype);
-      auto addend = row_of(epilogue.addend, epilogue.addend_dtype);
-      auto bias = row_of(epilogue.bias, epilogue.bias_dtype);
+      auto c_row = row_of(epilogue.c);
+      auto addend_row = row_of(addend);
+      auto bias_row = row_of(bias);
       const auto finish_vector = [&](auto... lanes) {
         auto value = alpha * sum.load(lanes...);
-        if (has_addend) value = fma(beta, addend.load(lanes...), value);
-        if (has_bias) value += bias.load(lanes...);
-        c.store(value, lanes...);
+        if (has_addend) value = fma(beta, addend_row.load(lanes...), value);
+        if (has_bias) value += bias_row.load(lanes...);
+        c_row.store(value, lanes...);
       };
       std::int64_t columns = extents.columns;
       for (; columns >= F::kLanes; columns -= F::kLanes) finish_vector();
@@ -103,12 +98,11 @@ void finish_rows(const Epilogue& epilogue, const Grid& sums, const Extents exten
 template <class F>
 [[gnu::flatten, gnu::noinline]] void finish(const Epilogue& epilogue, const Grid& sums,
                                             const Extents& extents) {
-  const auto contiguous = [](const Grid& grid, DType dtype) {
-    return !grid.data || grid.column == (is_narrow<F>(dtype) ? F::kBytes : F::Sums::kBytes);
+  const auto contiguous = [](const auto& operand) {
+    return !operand.grid.data ||
+           operand.grid.column == (operand.narrow ? F::kBytes : F::Sums::kBytes);
   };
-  if (contiguous(epilogue.c, epilogue.c_dtype) &&
-      contiguous(epilogue.addend, epilogue.addend_dtype) &&
-      contiguous(epilogue.bias, epilogue.bias_dtype)) {
+  if (contiguous(epilogue.c) && contiguous(epilogue.terms[0]) && contiguous(epilogue.terms[1])) {
     finish_rows<F, true>(epilogue, sums, extents);
   } else {
     finish_rows<F, false>(epilogue, sums, extents);
@@ -119,12 +113,11 @@ template <class F>
 template <class F>
 [[gnu::noinline]] void finish_tile(const Epilogue& block, std::int64_t batch, std::int64_t row,
                                    std::int64_t column, const Grid& sums, const Extents& extents) {
-  const auto move = [&](const Grid& grid) {
-    return Grid{at(grid, batch, row, column), grid.batch, grid.row, grid.column};
-  };
-  finish<F>({move(block.c), move(block.addend), move(block.bias), block.c_dtype, block.addend_dtype,
-             block.bias_dtype, block.alpha, block.beta},
-            sums, extents);
+  Epilogue tile = block;
+  const auto move = [&](Grid& grid) { grid.data = at(grid, batch, row, column); };
+  move(tile.c.grid);
+  for (Term& term : tile.terms) move(term.grid);
+  finish<F>(tile, sums, extents);
 }
 
 }  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

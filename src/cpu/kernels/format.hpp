@@ -9,12 +9,32 @@
 #include "cpu/kernels/kernel_set.hpp"
 
 #define BATCHMM_UNROLL _Pragma("GCC unroll 16")
+#define BATCHMM_NO_UNROLL _Pragma("GCC unroll 1")
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
 
 // Not std::min: the linker could pick this file's copy, with its wider instructions, for everyone.
 inline std::int64_t smaller(std::int64_t left, std::int64_t right) {
   return left < right ? left : right;
+}
+
+template <int Value>
+using Constant = std::integral_constant<int, Value>;
+
+/// Calls `function.operator()<N>()` for N from 1 to Last.
+template <int Last>
+constexpr void count_to(auto function) {
+  [&]<int... I>(std::integer_sequence<int, I...>) {
+    (function.template operator()<I + 1>(), ...);
+  }(std::make_integer_sequence<int, Last>{});
+}
+
+/// Gives each lane the one that `Source(lane)` names.
+template <auto Source, class Vector>
+Vector shuffle(Vector x) {
+  return [=]<int... Lane>(std::integer_sequence<int, Lane...>) {
+    return __builtin_shufflevector(x, x, Source(Lane)...);
+  }(std::make_integer_sequence<int, sizeof x / sizeof x[0]>{});
 }
 
 inline char* at(const Grid& grid, std::int64_t batch, std::int64_t row, std::int64_t column) {
@@ -33,6 +53,14 @@ void write(char* to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
+/// Hides how an address was found. Otherwise the compiler works out many in advance, or gives each
+/// a register of its own, and spills them.
+template <class T>
+T opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 inline std::uintptr_t address(const char* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer);
 }
@@ -42,14 +70,20 @@ inline void prefetch(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
 
-template <class Element>
+template <int Bytes>
+void prefetch_bytes(std::uintptr_t first) {
+  BATCHMM_UNROLL
+  for (int offset = 0; offset < Bytes; offset += kCacheLine) prefetch(first + offset);
+}
+
+template <class Element, bool MayDot = true>
 struct Format {
   static constexpr int kBytes = sizeof(Element);
   static constexpr bool kNarrow = kBytes == 2;
   /// Summed in pairs, the odd element first.
   static constexpr bool kPaired = std::is_same_v<Element, bf16>;
   /// A word is such a pair.
-  static constexpr bool kDot = kPaired && kUnit.bf16_dot;
+  static constexpr bool kDot = kPaired && kUnit.bf16_dot && MayDot;
 
   using Sum = std::conditional_t<kNarrow, float, Element>;
   using Sums = Format<Sum>;
@@ -63,10 +97,23 @@ struct Format {
 
   static Mask mask(std::int64_t lanes) { return first_lanes<Sum>(smaller(lanes, kLanes)); }
 
+  /// For counts of elements along K, and of lanes, that may be left out.
+  static std::int64_t or_whole_vector(std::int64_t count = kVectorDepth) { return count; }
+  static std::int64_t or_all_lanes(std::int64_t lanes = kLanes) { return lanes; }
   static std::int64_t words(std::int64_t depth) { return word_count(depth, kPaired, kDot); }
 
   // Subtracting zero keeps -0, which adding would lose; compilers make it a plain broadcast.
   static Vector broadcast(Sum value) { return value - Vector{}; }
+
+  static Vector from_double(double value) { return broadcast(static_cast<Sum>(value)); }
+
+  /// Calls `function` with the format of elements that are either narrow or sums.
+  static void either(bool narrow, auto function) {
+    if constexpr (kNarrow) {
+      if (narrow) return function(Format{});
+    }
+    function(Sums{});
+  }
 
   /// A sum that is zero is +0. So the signs of zeros along the way never matter, and kernels may
   /// pad K with zeros or start from their first term.
@@ -137,30 +184,19 @@ struct Format {
     return as<Vector>(U32{} + read<std::uint16_t>(from));
   }
 
-  /// Consecutive words of one line, from the next kVectorDepth elements or from `depth` of them.
-  static Vector load_words(const char* from) {
-    if constexpr (kDot) {
+  /// Consecutive words of one line, from the next kVectorDepth elements or from `count` of them.
+  static Vector load_words(const char* from, auto... count) {
+    const Vector words = load_unordered(from, count...);
+    return shuffle<[](int lane) { return kPaired && !kDot ? lane ^ 1 : lane; }>(words);
+  }
+  /// The same in the order of memory, which for widened bf16 is not that of summation.
+  static Vector load_unordered(const char* from, auto... count) {
+    if constexpr (!kDot) {
+      return load(from, mask(count)...);
+    } else if constexpr (sizeof...(count) == 0) {
       return read<Vector>(from);
     } else {
-      return in_summation_order(load(from));
-    }
-  }
-  static Vector load_words(const char* from, std::int64_t depth) {
-    if constexpr (kDot) {
-      return load_pairs(reinterpret_cast<const Stored*>(from), depth);
-    } else {
-      return in_summation_order(load(from, mask(depth)));
-    }
-  }
-
- private:
-  static Vector in_summation_order(Vector elements) {
-    if constexpr (kPaired) {
-      return [=]<int... Lane>(std::integer_sequence<int, Lane...>) {
-        return __builtin_shufflevector(elements, elements, (Lane ^ 1)...);
-      }(std::make_integer_sequence<int, kLanes>{});
-    } else {
-      return elements;
+      return load_pairs(reinterpret_cast<const Stored*>(from), count...);
     }
   }
 };

@@ -19,13 +19,14 @@ struct VectorUnit {
   int bytes;
   int registers;
   bool bf16_dot;
+  bool free_masks;  ///< Loading part of a vector costs no more than loading all of it.
 };
 
 [[gnu::always_inline]] constexpr VectorUnit vector_unit(Isa isa) {
-  if (isa >= Isa::avx512) return {64, 32, isa == Isa::avx512_bf16};
-  if (isa == Isa::avx2) return {32, 16, false};
+  if (isa >= Isa::avx512) return {64, 32, isa == Isa::avx512_bf16, true};
+  if (isa == Isa::avx2) return {32, 16, false, false};
   // Without a vector FMA big tiles gain nothing, so this set claims few registers and stays small.
-  return {16, 10, false};
+  return {16, 10, false, false};
 }
 
 inline constexpr int kMaxVectorBytes = 64;
@@ -37,8 +38,11 @@ inline constexpr int kMaxTileRows = 16;
 inline constexpr int kMaxWideTileRows = 12;
 // merge_batch keeps one vector of B and one index vector in registers for each step of K.
 inline constexpr int kMaxMergeDepth = 8;
-// Above this many rows or columns, dot products in lanes do more transposing than a tile would.
-inline constexpr int kMaxDotSide = 8;
+// A streaming tile prefetches a line for each row of A in so many steps.
+inline constexpr int kStepsPerPrefetchOfA = 16;
+// The last vector of a tile serves one, two or four rows.
+inline constexpr int kFoldKinds = 3;
+inline constexpr int kMaxLaneTileSide = 4;
 
 /// The stretches of A and B that merge_batch holds in registers and permutes.
 struct MergeWindows {
@@ -47,7 +51,7 @@ struct MergeWindows {
 };
 /// Cheapest first.
 inline constexpr MergeWindows kMergeWindows[] = {
-    {1, 1, kMaxMergeDepth}, {2, 2, kMaxMergeDepth}, {1, 1, 2}, {2, 2, 2}};
+    {1, 1, kMaxMergeDepth}, {1, 2, kMaxMergeDepth}, {2, 2, kMaxMergeDepth}, {1, 1, 2}, {2, 2, 2}};
 inline constexpr int kMergeWindowKinds = sizeof kMergeWindows / sizeof kMergeWindows[0];
 
 /// bf16 is summed in pairs, so an odd depth gains a zero; with the dot product a pair is one word.
@@ -68,6 +72,28 @@ inline constexpr int kMergeWindowKinds = sizeof kMergeWindows / sizeof kMergeWin
 /// needed to shuffle it.
 [[gnu::always_inline]] constexpr int max_transposing_rows(VectorUnit unit) {
   return unit.registers / 4;
+}
+
+/// Its sums have the last quarter.
+[[gnu::always_inline]] constexpr int max_transposing_vectors(VectorUnit unit, int rows) {
+  const int vectors = max_transposing_rows(unit) / rows;
+  return vectors < 3 ? vectors : 3;
+}
+
+/// Up to this many sums cannot keep two pipes busy, so a tile takes them from two matrices.
+[[gnu::always_inline]] constexpr int max_stacked_rows(VectorUnit unit) {
+  return max_transposing_rows(unit) - 1;
+}
+
+/// The most rows that may share a tile's last vector. The other vectors' words of A are blended for
+/// it, so there must be others, and each row's part is at least a group of 16 bytes.
+[[gnu::always_inline]] constexpr int max_fold(VectorUnit unit, int rows, int vectors) {
+  return vectors > 1 && rows >= unit.bytes / 16 ? unit.bytes / 16 : 1;
+}
+
+/// A square of sums in lane form, and a row and a column of words, stay in registers.
+[[gnu::always_inline]] constexpr int max_lane_tile_side(VectorUnit unit) {
+  return unit.registers >= 32 ? kMaxLaneTileSide : unit.registers >= 16 ? 3 : 2;
 }
 
 }  // namespace batchmm::cpu

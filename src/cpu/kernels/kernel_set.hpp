@@ -20,19 +20,28 @@ struct Grid {
 
 struct Extents {
   std::int64_t batches, rows, columns;
-};
 
-/// C and the operands that are added on the way to it, all at the same origin.
-struct Epilogue {
-  Grid c, addend, bias;
-  DType c_dtype, addend_dtype, bias_dtype;
-  double alpha, beta;
+  bool operator==(const Extents&) const = default;
 };
 
 /// Where a kernel puts its sums.
 struct Destination {
-  Grid grid;    ///< Contiguous along its rows.
+  Grid grid;
   bool narrow;  ///< Round them to the inputs' 16-bit type.
+};
+
+/// The addend or the bias, and what it is multiplied by.
+struct Term {
+  Grid grid;
+  bool narrow;  ///< Its elements have the inputs' 16-bit type.
+  double factor;
+};
+
+/// C and what happens on the way to it, all at the same origin.
+struct Epilogue {
+  Destination c;
+  double alpha;
+  Term terms[2];
 };
 
 /// Walks through runs of memory a few bytes at a time, so that a kernel can spread the prefetching
@@ -45,27 +54,42 @@ struct PrefetchCursor {
 
 inline constexpr std::uintptr_t kEndlessRun = UINTPTR_MAX;
 
+/// For tiles that read the caller's B once. They prefetch a fixed distance ahead of each load.
+struct Stream {
+  std::int64_t b_ahead;
+
+  // Along rows:
+  std::int64_t pass_depth;  ///< An even number.
+  std::int64_t together;    ///< Matrices.
+  Grid parked;              ///< Room for their sums.
+
+  // Along columns:
+  std::int64_t column_bytes, column_bytes_left;  ///< Over all of K, and from this chunk on.
+  bool
+      in_order;  ///< B has no gaps, and is prefetched in the order of its addresses, as suits DRAM.
+};
+
 /// One chunk of K for one block of C.
 struct Sweep {
   Grid a;  ///< Words: `column` steps along K.
   Grid b;  ///< `row` steps along K. In packed strips, `column` times a first column finds a strip.
-  std::int64_t batches;
   std::int64_t depth;  ///< In elements, and within one summation block.
-  Grid resume;         ///< The block's sums so far; absent at its start.
-  Grid carry;          ///< The sums of earlier blocks, to add at the end.
-  Destination out;     ///< If absent, the sums go through `epilogue`.
-  const Epilogue* epilogue;
+  Grid carry;          ///< The sums of earlier blocks, to add at the end; rows of whole vectors.
+  /// Contiguous along its rows, as the epilogue's terms then are. If absent, finish() writes C.
+  Destination out;
+  const Epilogue* epilogue;  ///< Null if the sums go out as they are.
   PrefetchCursor next_a, next_b;
-  std::int64_t b_ahead;  ///< Transposing tiles prefetch this far ahead of their loads instead.
-  bool b_dense;          ///< B has no gaps here, so it can be prefetched in the order of addresses.
+  bool
+      prefetches_straight;  ///< Both have one endless run, and B's may take a strip's width a step.
+  std::int64_t c_ahead;     ///< Word tiles prefetch this far ahead of their output, unless it is 0.
+  Stream stream;
 };
 
 /// The part of a sweep that has tiles of one shape.
 struct TileRange {
-  std::int64_t row, row_tiles;
-  std::int64_t column, strips;
-  int strip_vectors;
-  int last_lanes;  ///< In the last vector of the last strip.
+  std::int64_t batch, batch_end;
+  std::int64_t row, row_end;
+  std::int64_t column, column_end;
 };
 
 /// Turns a block of A or B into words. A *line* is a row of A or a column of B.
@@ -79,7 +103,7 @@ struct Packing {
 /// A product with the same extents for each matrix of a batch.
 struct Product {
   Grid a, b;
-  Destination out;
+  Destination out;  ///< Contiguous along its rows.
   Extents extents;
   std::int64_t depth;
 };
@@ -91,13 +115,28 @@ struct MergeTables {
   std::int64_t matrices, rows;  ///< Per vector of output.
 };
 
-/// Dot products side by side: each lane works on one matrix of a batch.
-struct LaneDots {
-  Grid a, b;  ///< Both contiguous along K.
-  Extents extents;
-  std::int64_t depth;  ///< At most one summation block.
-  std::int64_t a_ahead, b_ahead;
-  Grid sums;
+/// Up to one vector of adjacent elements from each lane's A or B, and a later one to prefetch.
+struct LaneSquare {
+  std::int64_t from, next_from;
+  std::int64_t elements;
+};
+
+/// In lane form. The rows of `sums` are dense.
+struct LaneProduct {
+  Grid a, b, sums;
+  std::int64_t depth;
+  bool resumes;
+};
+
+struct LaneKernels {
+  /// Appends the words of each square to `to`. Every lane has a valid offset from `first`.
+  void (*to_lanes)(const char* first, const std::int64_t* lane_offsets, const LaneSquare* begin,
+                   const LaneSquare* end, char* to);
+  /// [rows - 1][columns - 1]
+  void (*tile[kMaxLaneTileSide][kMaxLaneTileSide])(const LaneProduct&, std::int64_t row,
+                                                   std::int64_t column);
+  /// Reads whole squares of sums.
+  void (*from_lanes)(const char* sums, std::int64_t count, std::int64_t lanes, const Destination&);
 };
 
 using TileKernel = void (*)(Sweep&, const TileRange&);
@@ -105,10 +144,16 @@ using PackKernel = void (*)(const Packing&);
 using MergeKernel = void (*)(const Product&, const MergeTables&);
 
 struct KernelSet {
-  // Indexed by [vectors - 1][rows - 1].
-  TileKernel word_tile[kMaxTileVectors][kMaxTileRows];       ///< B is words.
-  TileKernel streaming_tile[kMaxTileVectors][kMaxTileRows];  ///< B is the caller's rows.
-  TileKernel transposing_tile[kMaxTileRows];                 ///< B is the caller's columns.
+  /// B is words. [log2(fold)][vectors - 1][rows - 1]
+  TileKernel word_tile[kFoldKinds][kMaxTileVectors][kMaxTileRows];
+  /// The same for the caller's rows, where words are pairs.
+  TileKernel pairing_tile[kFoldKinds][kMaxTileVectors][kMaxTileRows];
+  /// B is the caller's rows, and the range has all its columns. [rows - 1]
+  TileKernel streaming_tile[kMaxTileRows];
+  /// The same for one vector of columns, and two matrices at once. [rows - 1]
+  TileKernel stacked_tile[kMaxTileRows];
+  /// B is the caller's columns. [vectors - 1][rows - 1]
+  TileKernel transposing_tile[kMaxTileVectors][kMaxTileRows];
 
   PackKernel pack_strips;             ///< From adjacent lines to strips.
   PackKernel pack_strips_transposed;  ///< From lines that are contiguous along K to strips.
@@ -116,7 +161,8 @@ struct KernelSet {
 
   MergeKernel merge[kMaxMergeDepth][kMergeWindowKinds];  ///< [depth - 1][kind]
   void (*outer_product)(const Product&);
-  void (*lane_dots)(const LaneDots&);
+  LaneKernels lanes;
+  LaneKernels widening_lanes;  ///< Where words are pairs: the same on single elements.
 
   /// Adds each part to `total` in turn. All are runs of `length` sums.
   void (*accumulate)(char* total, const char* parts, std::int64_t part_step,

@@ -1,24 +1,16 @@
 // The one list of kernels.
 #pragma once
 
-#include <utility>
-
 #include "cpu/kernels/finish.hpp"
-#include "cpu/kernels/lane_dots.hpp"
+#include "cpu/kernels/lanes.hpp"
 #include "cpu/kernels/merge.hpp"
 #include "cpu/kernels/outer_product.hpp"
 #include "cpu/kernels/pack.hpp"
-#include "cpu/kernels/tile_kernels.hpp"
+#include "cpu/kernels/streaming_tile.hpp"
+#include "cpu/kernels/transposing_tile.hpp"
+#include "cpu/kernels/word_tile.hpp"
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
-
-/// Calls `function.operator()<N>()` for N from 1 to Last.
-template <int Last>
-constexpr void count_to(auto function) {
-  [&]<int... I>(std::integer_sequence<int, I...>) {
-    (function.template operator()<I + 1>(), ...);
-  }(std::make_integer_sequence<int, Last>{});
-}
 
 template <class Element>
 constexpr KernelSet make_kernel_set() {
@@ -26,12 +18,28 @@ constexpr KernelSet make_kernel_set() {
   KernelSet set{};
   count_to<kMaxTileVectors>([&]<int Vectors>() {
     count_to<max_tile_rows(kUnit, Vectors)>([&]<int Rows>() {
-      set.word_tile[Vectors - 1][Rows - 1] = word_tile<F, Rows, Vectors>;
-      set.streaming_tile[Vectors - 1][Rows - 1] = streaming_tile<F, Rows, Vectors>;
+      count_to<kFoldKinds>([&]<int Kind>() {
+        constexpr int kFold = 1 << (Kind - 1);
+        if constexpr (kFold <= max_fold(kUnit, Rows, Vectors)) {
+          set.word_tile[Kind - 1][Vectors - 1][Rows - 1] =
+              word_tile<F, Rows, Vectors, kFold, false>;
+          if constexpr (F::kDot) {
+            set.pairing_tile[Kind - 1][Vectors - 1][Rows - 1] =
+                word_tile<F, Rows, Vectors, kFold, true>;
+          }
+        }
+      });
     });
   });
-  count_to<max_transposing_rows(kUnit)>(
-      [&]<int Rows>() { set.transposing_tile[Rows - 1] = transposing_tile<F, Rows>; });
+  count_to<max_tile_rows(kUnit, 1)>(
+      [&]<int Rows>() { set.streaming_tile[Rows - 1] = streaming_tile<F, Rows>; });
+  count_to<max_stacked_rows(kUnit)>(
+      [&]<int Rows>() { set.stacked_tile[Rows - 1] = stacked_tile<F, Rows>; });
+  count_to<max_transposing_rows(kUnit)>([&]<int Rows>() {
+    count_to<max_transposing_vectors(kUnit, Rows)>([&]<int Vectors>() {
+      set.transposing_tile[Vectors - 1][Rows - 1] = transposing_tile<F, Rows, Vectors>;
+    });
+  });
   count_to<kMaxMergeDepth>([&]<int Depth>() {
     count_to<kMergeWindowKinds>(
         [&]<int Kind>() { set.merge[Depth - 1][Kind - 1] = merge<F, Depth, Kind - 1>; });
@@ -40,7 +48,8 @@ constexpr KernelSet make_kernel_set() {
   set.pack_strips_transposed = pack_strips_transposed<F>;
   set.pack_lines = pack_lines<F>;
   set.outer_product = outer_product<F>;
-  set.lane_dots = lane_dots<F>;
+  set.lanes = make_lane_kernels<F>();
+  if constexpr (F::kDot) set.widening_lanes = make_lane_kernels<Format<Element, false>>();
   set.accumulate = accumulate<typename F::Sums>;
   set.finish = finish<F>;
   return set;

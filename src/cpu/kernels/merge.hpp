@@ -90,14 +90,13 @@ void merge_as(const Product& product, const MergeTables& tables) {
     return (at(grid, matrices - 1, grid_rows - 1, grid_columns - 1) - grid.data) / F::kBytes + 1;
   };
   constexpr int kLastBStart = (Depth - 1) / BDepth * BDepth;
-  const std::int64_t full_vectors = (rows - 1) / vector_rows;
-  const std::int64_t last_rows = rows - full_vectors * vector_rows;
+  // The last vector of a matrix ends with its last row, and may repeat some of the one before it.
+  const std::int64_t last_row = rows - vector_rows;
+  const std::int64_t vectors_before_last = (rows - 1) / vector_rows;
   AWindow a_window(reach(a, vector_rows, Depth));
-  AWindow last_a_window(reach(a, last_rows, Depth));
   BWindow b_window(reach(b, smaller(BDepth, Depth), columns));
   BWindow last_b_window(reach(b, Depth - kLastBStart, columns));
-  const Mask c_mask = F::mask(vector_rows * columns);
-  const Mask last_c_mask = F::mask(matrices * last_rows * columns);
+  const Mask c_mask = F::mask(matrices * vector_rows * columns);
 
   const auto pick = [](const auto& window, const U32(&index)[kWords], int word) {
     const Vector picked = window.pick(index[word]);
@@ -105,7 +104,7 @@ void merge_as(const Product& product, const MergeTables& tables) {
     const bool half = F::kDot && 2 * word + 1 == Depth;
     return half ? as<Vector>(as<U32>(picked) & 0xffffU) : picked;
   };
-  const auto multiply_group = [&](std::int64_t batch, std::int64_t vectors_before_last) {
+  const auto multiply_group = [&](std::int64_t batch, std::int64_t vectors) {
     Vector b_words[kWords];
     BATCHMM_UNROLL
     for (int word = 0; word < kWords; ++word) {
@@ -114,41 +113,35 @@ void merge_as(const Product& product, const MergeTables& tables) {
       if (k % BDepth == 0) window.load(at(b, batch, k, 0));
       b_words[word] = pick(window, b_index, word);
     }
-    const char* from = at(a, batch, 0, 0);
-    char* to = at(c, batch, 0, 0);
-    const auto multiply = [&](AWindow& window, const Mask& mask) {
-      window.load(from);
+    const auto multiply = [&](const char* from, char* to) {
+      a_window.load(from);
       Vector sum{};
       BATCHMM_UNROLL
       for (int step = 0; step < kWords; ++step) {
         const int word = F::kPaired && !F::kDot && (step ^ 1) < Depth ? step ^ 1 : step;
-        sum = F::multiply_add(pick(window, a_index, word), b_words[word], sum);
+        sum = F::multiply_add(pick(a_window, a_index, word), b_words[word], sum);
       }
-      Out::store(to, F::positive_zero(sum), mask);
+      Out::store(to, F::positive_zero(sum), c_mask);
     };
-    for (std::int64_t left = vectors_before_last; left > 0; --left) {
-      multiply(a_window, c_mask);
-      from += vector_rows * a.row;
-      to += vector_rows * c.row;
-    }
-    multiply(last_a_window, last_c_mask);
+    for (std::int64_t v = 0; v < vectors; ++v)
+      multiply(at(a, batch, v * vector_rows, 0), at(c, batch, v * vector_rows, 0));
+    multiply(at(a, batch, last_row, 0), at(c, batch, last_row, 0));
   };
-  // A group of one vector takes so few cycles that skipping the inner loop would show.
-  if (BDepth >= Depth && full_vectors == 0) {
-    for (std::int64_t batch = 0; batch < batches; batch += matrices) multiply_group(batch, 0);
-  } else {
-    for (std::int64_t batch = 0; batch < batches; batch += matrices)
-      multiply_group(batch, full_vectors);
-  }
+  const auto multiply_all = [&](std::int64_t vectors) {
+    for (std::int64_t batch = 0; batch < batches; batch += matrices) multiply_group(batch, vectors);
+  };
+  // A group of one or two vectors takes so few cycles that the inner loop would show.
+  if (BDepth >= Depth && vectors_before_last == 0) return multiply_all(0);
+  if (BDepth >= Depth && vectors_before_last == 1) return multiply_all(1);
+  multiply_all(vectors_before_last);
 }
 
 template <class F, int Depth, int Windows>
 [[gnu::flatten]] void merge(const Product& product, const MergeTables& tables) {
   constexpr MergeWindows kSizes = kMergeWindows[Windows];
-  const auto run = [&]<class Out>(Out) {
+  F::either(product.out.narrow, [&]<class Out>(Out) {
     merge_as<F, Out, Depth, kSizes.a_vectors, kSizes.b_vectors, kSizes.b_depth>(product, tables);
-  };
-  F::kNarrow&& product.out.narrow ? run(F{}) : run(typename F::Sums{});
+  });
 }
 
 }  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

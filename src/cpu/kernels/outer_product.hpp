@@ -13,7 +13,7 @@ void outer_product_as(const Product product) {
   for (std::int64_t batch = 0; batch < batches; ++batch) {
     const char* b = at(product.b, batch, 0, 0);
     std::int64_t row = 0;
-    const auto multiply_rows = [&]<int Rows>(std::integral_constant<int, Rows>) {
+    const auto multiply_rows = [&]<int Rows>(Constant<Rows>) {
       for (; row + Rows <= rows; row += Rows) {
         typename F::Vector a[Rows];
         BATCHMM_UNROLL
@@ -32,15 +32,14 @@ void outer_product_as(const Product product) {
       }
     };
     // Widening B costs as much as the rest of the work, unless a few rows share it.
-    if (F::kNarrow) multiply_rows(std::integral_constant<int, 4>{});
-    multiply_rows(std::integral_constant<int, 1>{});
+    if (F::kNarrow) multiply_rows(Constant<4>{});
+    multiply_rows(Constant<1>{});
   }
 }
 
 template <class F>
 [[gnu::flatten]] void outer_product(const Product& product) {
-  F::kNarrow&& product.out.narrow ? outer_product_as<F, F>(product)
-                                  : outer_product_as<F, typename F::Sums>(product);
+  F::either(product.out.narrow, [&]<class Out>(Out) { outer_product_as<F, Out>(product); });
 }
 
 }  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

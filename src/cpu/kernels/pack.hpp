@@ -2,19 +2,17 @@
 #pragma once
 
 #include "cpu/kernels/format.hpp"
+#include "cpu/kernels/row_reader.hpp"
 #include "cpu/kernels/transpose.hpp"
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
 
-/// Calls `visit(line, to)` with the first line of each vector and the place of its first word.
+/// Calls `visit(line, end, to)` with the lines of each strip and the place of its first word.
 template <class F>
-void for_each_strip_vector(const Packing& packing, std::int64_t batch, auto visit) {
+void for_each_strip(const Packing& packing, std::int64_t batch, auto visit) {
   const std::int64_t strip_lines = packing.strip_vectors * F::kLanes;
-  for (std::int64_t strip = 0; strip < packing.lines; strip += strip_lines) {
-    char* to = at(packing.to, batch, 0, strip);
-    const std::int64_t end = smaller(strip + strip_lines, packing.lines);
-    for (std::int64_t line = strip; line < end; line += F::kLanes, to += kUnit.bytes)
-      visit(line, to);
+  for (std::int64_t line = 0; line < packing.lines; line += strip_lines) {
+    visit(line, smaller(line + strip_lines, packing.lines), at(packing.to, batch, 0, line));
   }
 }
 
@@ -28,35 +26,25 @@ template <class F>
   const std::int64_t band = from_step >= 0 && from_step <= 256 ? 64 : 8;
   for (std::int64_t batch = 0; batch < packing.batches; ++batch) {
     for (std::int64_t k = 0; k < packing.depth; k += band) {
-      for_each_strip_vector<F>(packing, batch, [&](std::int64_t line, char* to) {
-        const Mask mask = F::mask(packing.lines - line);
-        const char* from = at(packing.from, batch, k, line);
-        to += F::words(k) * to_step;
-        const auto put = [&](auto word) {
-          write(to, word);
-          to += to_step;
+      for_each_strip<F>(packing, batch, [&](std::int64_t line, std::int64_t end, char* strip) {
+        strip += F::words(k) * to_step;
+        const auto copy = [&]<int Vectors>(Constant<Vectors>, auto... lanes) {
+          using Reader = RowReader<F, Vectors>;
+          Reader reader{at(packing.from, batch, k, line), from_step};
+          char* to = strip;
+          const auto put = [&](const auto& words) {
+            BATCHMM_UNROLL
+            for (int v = 0; v < Vectors; ++v) write(to + v * kUnit.bytes, words[v]);
+            to += to_step;
+          };
+          std::int64_t rows = smaller(band, packing.depth - k);
+          for (; rows >= Reader::kRows; rows -= Reader::kRows) reader.read(put, lanes...);
+          if (F::kPaired && rows > 0) reader.template read<true>(put, lanes...);
+          line += Vectors * F::kLanes;
+          strip += Vectors * kUnit.bytes;
         };
-        const auto next_row = [&] {
-          const auto row = F::load_stored(from, mask);
-          from += from_step;
-          return row;
-        };
-        const auto put_pair = [&](auto even, auto odd) {
-          if constexpr (F::kDot) {
-            put(make_pairs(even, odd));
-          } else {
-            put(F::widen(F::kPaired ? odd : even));
-            put(F::widen(F::kPaired ? even : odd));
-          }
-        };
-        std::int64_t rows = smaller(band, packing.depth - k);
-        for (; rows >= 2; rows -= 2) {
-          const auto even = next_row();
-          put_pair(even, next_row());
-        }
-        if (rows == 1) {
-          F::kPaired ? put_pair(next_row(), typename F::StoredVector{}) : put(F::widen(next_row()));
-        }
+        while (line + 2 * F::kLanes <= end) copy(Constant<2>{});
+        while (line < end) copy(Constant<1>{}, end - line);
       });
     }
   }
@@ -65,22 +53,28 @@ template <class F>
 template <class F>
 [[gnu::flatten]] void pack_strips_transposed(const Packing& arguments) {
   const Packing packing = arguments;
+  const auto copy_vector = [&](const char* from, std::int64_t count, char* to) {
+    const auto copy = [&](auto... depth) {
+      typename F::Vector lines[F::kLanes];
+      load_lines(lines, {from, packing.from.column, count},
+                 [&](const char* line) { return F::load_words(line, depth...); });
+      for_each_transposed(lines, F::words(F::or_whole_vector(depth...)), [&](int, auto word) {
+        write(to, word);
+        to += packing.to.row;
+      });
+      from += F::kVectorDepth * F::kBytes;
+    };
+    std::int64_t depth = packing.depth;
+    for (; depth >= F::kVectorDepth; depth -= F::kVectorDepth) copy();
+    if (depth > 0) copy(depth);
+  };
   for (std::int64_t batch = 0; batch < packing.batches; ++batch) {
-    for_each_strip_vector<F>(packing, batch, [&](std::int64_t line, char* to) {
-      Lines lines{at(packing.from, batch, 0, line), packing.from.column, packing.lines - line};
-      const auto copy = [&](std::int64_t count, auto... depth) {
-        typename F::Vector words[F::kLanes];
-        load_transposed<F, false>(words, lines, {}, depth...);
-        BATCHMM_UNROLL
-        for (int i = 0; i < F::kLanes; ++i) {
-          if (i < count) write(to, words[i]);
-          to += packing.to.row;
-        }
-        lines.first += F::kVectorDepth * F::kBytes;
-      };
-      std::int64_t depth = packing.depth;
-      for (; depth >= F::kVectorDepth; depth -= F::kVectorDepth) copy(F::kLanes);
-      if (depth > 0) copy(F::words(depth), depth);
+    for_each_strip<F>(packing, batch, [&](std::int64_t line, std::int64_t end, char* to) {
+      for (; line < end; line += F::kLanes, to += kUnit.bytes) {
+        const char* from = at(packing.from, batch, 0, line);
+        line + F::kLanes <= end ? copy_vector(from, F::kLanes, to)
+                                : copy_vector(from, end - line, to);
+      }
     });
   }
 }

@@ -7,8 +7,15 @@
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
 
-// Shuffles are cheapest within 16-byte groups of lanes, or on whole groups. So a transpose first
-// works within the groups, by zipping, and then moves the groups, by unzipping.
+// Shuffles are cheapest on whole 16-byte groups of lanes, or within them. So a transpose first
+// moves the groups, halving the words that a set of vectors holds, and then zips within the groups.
+
+/// x and y hold lines of `Width` lanes. Gives one half of each of those lines.
+template <int Width, int Half, class Vector, int... Lane>
+Vector halve_lines(Vector x, Vector y, std::integer_sequence<int, Lane...>) {
+  constexpr int kKept = Width / 2;
+  return __builtin_shufflevector(x, y, (Lane / kKept * Width + Half * kKept + Lane % kKept)...);
+}
 
 template <int Half, class Vector, int... Lane>
 Vector zip_within_groups(Vector x, Vector y, std::integer_sequence<int, Lane...>) {
@@ -18,33 +25,40 @@ Vector zip_within_groups(Vector x, Vector y, std::integer_sequence<int, Lane...>
       x, y, (Lane % 2 * kLanes + Lane / kGroup * kGroup + (Half * kGroup + Lane % kGroup) / 2)...);
 }
 
-template <int Parity, class Vector, int... Lane>
-Vector unzip_groups(Vector x, Vector y, std::integer_sequence<int, Lane...>) {
-  constexpr int kGroup = 16 / sizeof(x[0]);
-  return __builtin_shufflevector(x, y, ((Lane / kGroup * 2 + Parity) * kGroup + Lane % kGroup)...);
-}
-
-template <class Vector, int Lanes>
-void transpose(Vector (&rows)[Lanes]) {
-  constexpr int kGroup = 16 * Lanes / sizeof(Vector);
-  constexpr auto kSequence = std::make_integer_sequence<int, Lanes>{};
-  BATCHMM_UNROLL
-  for (int round = 1; round < Lanes; round *= 2) {
-    Vector next[Lanes];
+/// Calls `use(i, vector)` with the i-th word of every line, for each i below `words` in turn. Words
+/// that are not asked for cost nothing.
+template <int First = 0, class Vector, int Width>
+void for_each_transposed(Vector (&lines)[Width], std::int64_t words, auto use) {
+  constexpr int kGroup = 16 / sizeof(lines[0][0]);
+  constexpr auto kLanes = std::make_integer_sequence<int, sizeof(Vector) / sizeof(lines[0][0])>{};
+  if constexpr (Width > kGroup) {
+    Vector low[Width / 2];
+    Vector high[Width / 2];
     BATCHMM_UNROLL
-    for (int pair = 0; pair < Lanes / 2; ++pair) {
-      if (round < kGroup) {
-        const int first = pair / (kGroup / 2) * kGroup + pair % (kGroup / 2);
-        next[2 * pair] = zip_within_groups<0>(rows[first], rows[first + kGroup / 2], kSequence);
-        next[2 * pair + 1] = zip_within_groups<1>(rows[first], rows[first + kGroup / 2], kSequence);
-      } else {
-        const int first = pair / kGroup * 2 * kGroup + pair % kGroup;
-        next[pair] = unzip_groups<0>(rows[first], rows[first + kGroup], kSequence);
-        next[pair + Lanes / 2] = unzip_groups<1>(rows[first], rows[first + kGroup], kSequence);
+    for (int i = 0; i < Width / 2; ++i) {
+      const int x = i / kGroup * 2 * kGroup + i % kGroup;
+      low[i] = halve_lines<Width, 0>(lines[x], lines[x + kGroup], kLanes);
+      high[i] = halve_lines<Width, 1>(lines[x], lines[x + kGroup], kLanes);
+    }
+    for_each_transposed<First>(low, words, use);
+    if (words > First + Width / 2) for_each_transposed<First + Width / 2>(high, words, use);
+  } else {
+    BATCHMM_UNROLL
+    for (int round = 1; round < kGroup; round *= 2) {
+      Vector next[kGroup];
+      BATCHMM_UNROLL
+      for (int i = 0; i < kGroup / 2; ++i) {
+        next[2 * i] = zip_within_groups<0>(lines[i], lines[i + kGroup / 2], kLanes);
+        next[2 * i + 1] = zip_within_groups<1>(lines[i], lines[i + kGroup / 2], kLanes);
       }
+      BATCHMM_UNROLL
+      for (int i = 0; i < kGroup; ++i) lines[i] = next[i];
     }
     BATCHMM_UNROLL
-    for (int i = 0; i < Lanes; ++i) rows[i] = next[i];
+    for (int i = 0; i < kGroup; ++i) {
+      if (i > 0 && First + i >= words) return;
+      use(First + i, lines[i]);
+    }
   }
 }
 
@@ -52,38 +66,17 @@ void transpose(Vector (&rows)[Lanes]) {
 struct Lines {
   const char* first;
   std::int64_t step;
-  std::int64_t count;  ///< Lanes beyond these are zero.
+  std::int64_t count;  ///< Lanes beyond these repeat the last line.
 };
 
-/// Where to prefetch while lines are loaded: one address for each.
-struct Ahead {
-  std::uintptr_t first;
-  std::int64_t step;
-};
-
-/// Gives words[i] the i-th word of every line, from kVectorDepth elements or from `depth` of them.
-template <class F, bool Prefetch = true>
-void load_transposed(typename F::Vector (&words)[F::kLanes], Lines lines, Ahead ahead,
-                     auto... depth) {
-  const auto load = [&](auto has_line) {
-    BATCHMM_UNROLL
-    for (int i = 0; i < F::kLanes; ++i) {
-      words[i] = typename F::Vector{};
-      if (!has_line(i)) continue;
-      words[i] = F::load_words(lines.first, depth...);
-      if (Prefetch) prefetch(ahead.first);
-      lines.first += lines.step;
-      ahead.first += ahead.step;
-      // Otherwise the compiler works out all the addresses in advance, and spills them.
-      asm volatile("" : "+r"(lines.first), "+r"(ahead.first));
-    }
-  };
-  if (sizeof...(depth) == 0 && lines.count >= F::kLanes) [[likely]] {
-    load([](int) { return true; });
-  } else {
-    load([&](int i) { return i < lines.count; });
+/// Sets each vector to `load(its line)`.
+template <class Vector, int Lanes>
+void load_lines(Vector (&vectors)[Lanes], Lines lines, auto load) {
+  BATCHMM_UNROLL
+  for (int i = 0; i < Lanes; ++i) {
+    vectors[i] = load(lines.first);
+    lines.first = opaque(lines.first + (i + 1 < lines.count ? lines.step : 0));
   }
-  transpose(words);
 }
 
 }  // namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE

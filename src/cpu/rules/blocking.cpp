@@ -50,6 +50,7 @@ void set_blocks(const Context& context, Tiling& tiling, std::int64_t max_rows,
                              ? context.format.prepacked_vectors()
                              : best_strip_vectors(context, std::min(context.m, max_rows),
                                                   std::min(context.n, max_columns));
+  tiling.folds = context.folding_pays();
   tiling.m_block = even_block(context.m, max_rows, tile_rows(context, tiling));
   tiling.n_block = even_block(context.n, max_columns, tiling.strip_vectors * context.format.lanes);
 }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cpu/buffers.hpp"
+#include "cpu/lane_form.hpp"
 
 namespace batchmm::cpu {
 namespace {
@@ -30,12 +31,9 @@ std::int64_t useful_threads(const Context& context) {
 }
 
 // Widening or pairing B in registers takes a few percent of each tile; past this many rows, packing
-// it once takes less. With 16 registers a full tile has none to spare for it.
-constexpr std::int64_t kMaxConvertingRows = 128;
-
-// Tiles that read B in place prefetch one line a step, which covers the next B in good time only if
-// eight tiles share it. Streaming tiles prefetch every line that they read.
-constexpr std::int64_t kLeastRereadingRows = 48;
+// it once takes less.
+constexpr std::int64_t kMaxWideningRows = 36;
+constexpr std::int64_t kMaxPairingRows = 96;
 
 // Lines that are far apart compete for the sets of a cache and for its TLB, so what counts is the
 // stretch of memory that a chunk spans.
@@ -85,20 +83,25 @@ Feed Context::a_feed() const {
 }
 
 Feed Context::b_feed() const {
-  // Transposing tiles take a partial vector of K through memory, as packing does, but at more cost.
-  if (b.along_k && k < format.vector_depth()) return Feed::packed;
-  if (m <= streaming_rows()) return uncopied_b_feed();
-  const bool converts = !format.is_words(false);
-  if (!b_stays_in_cache() || (converts && (m > kMaxConvertingRows || format.unit.registers < 32)))
-    return Feed::packed;
-  return uncopied_b_feed();
+  if (b.along_k) return m <= streaming_rows() ? Feed::transposed : Feed::packed;
+  if (!b_stays_in_cache()) return m <= streaming_rows() ? Feed::streamed : Feed::packed;
+  if (format.is_words(false)) return uncopied_b_feed();
+  if (format.dot) return m <= kMaxPairingRows ? uncopied_b_feed() : Feed::packed;
+  // With 16 registers a full tile has none to spare for widening.
+  const std::int64_t most_rows = format.unit.registers < 32 ? streaming_rows() : kMaxWideningRows;
+  const bool folds = folding_pays() && m >= 8 * format.vectors(n);
+  return m > most_rows || folds ? Feed::packed : Feed::streamed;
 }
 
 Feed Context::uncopied_b_feed() const {
   if (b.along_k) return Feed::transposed;
-  const bool reread_or_small = m >= kLeastRereadingRows || word_bytes(kB) <= machine.l1_bytes / 4;
-  return format.is_words(false) && b_stays_in_cache() && reread_or_small ? Feed::in_place
-                                                                         : Feed::streamed;
+  // Word tiles are quicker to start, and prefetch all of the next B. That suits a B that is small,
+  // or one that is reread; any other is better streamed.
+  const bool enough_sums = m * format.vectors(n) >= 8 || format.words(k) <= 8;
+  const bool small = word_bytes(kB) <= machine.l1_bytes / 2 && enough_sums;
+  const bool reread = m > streaming_rows() * (k <= 16 ? 2 : 1);
+  if (!b_stays_in_cache() || (!reread && !small)) return Feed::streamed;
+  return format.is_words(false) ? Feed::in_place : format.dot ? Feed::paired : Feed::streamed;
 }
 
 bool Context::b_stays_in_cache() const { return !b.along_k && chunk_stays_in_cache(*this, kB, n); }
@@ -108,10 +111,21 @@ std::int64_t Context::streaming_rows() const {
   return max_tile_rows(format.unit, n <= format.lanes ? 1 : 2);
 }
 
-bool Context::has_lane_dots() const {
-  const Axis& depth = product.inner_k();
-  return m <= kMaxDotSide && n <= kMaxDotSide && product.k.size() == 1 && k > 1 &&
-         depth.stride[kA] == 1 && depth.stride[kB] == 1;
+bool Context::has_forward_strides() const {
+  for (const Axis* axis : {&product.inner_batch(), &product.m, &product.n, &product.inner_k()}) {
+    if (axis->stride[kA] < 0 || axis->stride[kB] < 0) return false;
+  }
+  return product.k.size() == 1;
+}
+
+bool Context::could_take_lanes() const {
+  return k > 0 && m <= kMaxLaneSquares && n <= kMaxLaneSquares && m * n <= kMaxLaneSums &&
+         has_forward_strides();
+}
+
+bool Context::folding_pays() const {
+  // Each sum is unfolded once, at the end.
+  return n > format.lanes && format.fold(n) > 1 && m >= 4 && format.words(k) >= 4;
 }
 
 Objection Context::too_big_to_keep(Operand operand) const {

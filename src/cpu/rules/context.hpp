@@ -36,8 +36,12 @@ struct Context {
   /// Whether the rows of a chunk of B lie close enough together for tiles to read them repeatedly.
   [[nodiscard]] bool b_stays_in_cache() const;
 
-  /// Whether dot products in lanes apply: a narrow output, and both operands contiguous along K.
-  [[nodiscard]] bool has_lane_dots() const;
+  /// Whether K is one axis, and A and B have no negative stride within a run of matrices.
+  [[nodiscard]] bool has_forward_strides() const;
+  /// That, and the output is small enough to be summed in lane form.
+  [[nodiscard]] bool could_take_lanes() const;
+  /// Whether word tiles gain by sharing their last vector among rows.
+  [[nodiscard]] bool folding_pays() const;
 
   /// An objection if a forced strategy would keep more of an operand than the scratch holds.
   [[nodiscard]] Objection too_big_to_keep(Operand operand) const;

@@ -78,29 +78,34 @@ void deal_to_threads(const Context& context, Tiling& tiling) {
   if (context.threads > 1) search_block(context, tiling);
   const std::int64_t blocks = blocks_per_matrix(context, tiling);
   tiling.threads = std::min(context.threads, context.batches * blocks);
-  if (blocks > 1) tiling.batch_block = 1;
+  if (blocks > 1) tiling.take_one_matrix();
   // When a chunk of B overflows L1, one strip at a time stays there for all the rows of A.
   // That needs a few tiles of rows, and enough of K that storing C out of order is no burden.
   constexpr std::int64_t kRowTilesToRepay = 4;
   constexpr std::int64_t kDepthToRepay = 32;
-  tiling.strip_by_strip = tiling.nest == Nest::blocks && context.k >= kDepthToRepay &&
+  tiling.strip_by_strip = tiling.nest == Nest::blocks && tiling.b_feed != Feed::streamed &&
+                          context.k >= kDepthToRepay &&
                           tiling.m_block > kRowTilesToRepay * tile_rows(context, tiling) &&
                           tiling.n_block * context.chunk_line_bytes() > context.machine.l1_bytes;
 }
 
 void group_matrices(const Context& context, Tiling& tiling) {
-  if (blocks_per_matrix(context, tiling) > 1 || context.k > kSumSpan || tiling.batch_block > 1)
-    return;
-  // Matrices are grouped to spread the cost of a task, but only as far as two groups stay in L2,
-  // since tiles of different shapes each make a pass over one while the next is prefetched.
-  const std::int64_t sums =
-      context.m * round_up(context.n, tiling.nest == Nest::blocks ? context.format.lanes : 1) *
-      context.format.word_bytes;
-  const std::int64_t inputs =
-      tiling.nest == Nest::blocks ? context.word_bytes(kA) + context.word_bytes(kB) : 0;
-  tiling.batch_block =
-      std::clamp<std::int64_t>(context.block_budget() / 2 / (inputs + sums), 1,
-                               std::max<std::int64_t>(context.product.inner_batch().extent, 1));
+  if (blocks_per_matrix(context, tiling) > 1 || context.k > kSumBlock) return;
+  // Matrices are grouped to spread the cost of a task. Tiles of different shapes each make a pass
+  // over a group while the next is prefetched, so both must stay in L2; and packed ones in L1.
+  const Axis& batch = context.product.inner_batch();
+  std::int64_t bytes = context.m * context.n * context.format.word_bytes;
+  std::int64_t budget = context.block_budget() / 2;
+  if (tiling.nest == Nest::blocks) {
+    if (tiling.a_feed == Feed::packed || tiling.b_feed == Feed::packed)
+      budget = context.machine.l1_bytes;
+    for (const Operand operand : {kA, kB}) {
+      if (batch.stride[operand] != 0 || tiling.feed(operand) == Feed::packed)
+        bytes += context.word_bytes(operand);
+    }
+  }
+  const std::int64_t matrices = std::min(budget / bytes, batch.extent);
+  tiling.batch_block = std::max(round_down(matrices, tiling.batch_block), tiling.batch_block);
 }
 
 Tiling tile_by_output(const Context& context, Nest nest, std::int64_t row_granule) {

@@ -47,7 +47,7 @@ Objection basic_not_worthwhile(const Context& context) {
     return because("B has no unit stride, or its summed axes do not merge");
   if (context.b_feed() != Feed::packed) return std::nullopt;
   if (context.m <= context.streaming_rows()) {
-    return because("K = {} is too short to transpose B in registers", context.k);
+    return because("a packed B lets rows share the last vector of N = {}", context.n);
   }
   if (context.b.along_k || context.b_stays_in_cache()) {
     return because("M = {} would transpose or widen B again for every {} rows", context.m,

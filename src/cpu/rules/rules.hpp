@@ -3,6 +3,7 @@
 
 #include "cpu/rules/blocking.hpp"
 #include "cpu/rules/context.hpp"
+#include "cpu/rules/costs.hpp"
 #include "cpu/rules/dealing.hpp"
 #include "cpu/rules/feeding.hpp"
 #include "plan/walk.hpp"

@@ -1,4 +1,5 @@
-// A long K and a small output: threads take spans of K, and for dot products lanes take its blocks.
+// A long K and a small output: threads take spans of K, and for a narrow output lanes take its
+// blocks.
 #include <algorithm>
 
 #include "cpu/rules/rules.hpp"
@@ -13,10 +14,7 @@ constexpr std::int64_t kMaxSide = 256;
 constexpr std::int64_t kLinesPerThread = 64;
 
 bool uses_lanes(const Context& context) {
-  // A tile would fill at most half of its lanes; here at least a quarter have a block.
-  const std::int64_t lanes = context.format.lanes;
-  return context.has_lane_dots() && 2 * context.n <= lanes &&
-         context.k >= std::max<std::int64_t>(2 * context.n, lanes / 4) * kSumBlock;
+  return block_lane_cycles(context) < tile_cycles(context);
 }
 
 Objection cannot_run(const Context& context) {
@@ -31,7 +29,8 @@ Objection cannot_run(const Context& context) {
 
 Objection not_worthwhile(const Context& context) {
   if (uses_lanes(context)) {
-    if (context.k > kSumSpan || context.batches < context.format.lanes) return std::nullopt;
+    // Blocks that follow one another are kinder to the caches than matrices that lie far apart.
+    if (block_lane_cycles(context) < 1.15 * matrix_lane_cycles(context)) return std::nullopt;
     return because("a batch of {} fills {} lanes without splitting K", context.batches,
                    context.format.lanes);
   }
@@ -63,7 +62,7 @@ Tiling tile(const Context& context) {
     tiling.b_feed = context.b_feed();
     block_for_feed(context, tiling);
   }
-  tiling.batch_block = 1;
+  tiling.take_one_matrix();
   tiling.m_block = context.m;
   tiling.n_block = context.n;
   tiling.threads = std::min(context.threads, context.batches * ceil_div(context.k, kSumSpan));

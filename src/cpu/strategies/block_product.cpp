@@ -1,8 +1,8 @@
 #include "cpu/strategies/block_product.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
-#include <utility>
 
 #include "cpu/strategies/copy.hpp"
 
@@ -10,18 +10,14 @@ namespace batchmm::cpu {
 namespace {
 
 // Far enough to cover the latency of memory, and near enough to stay in L1 until it is read.
-constexpr std::int64_t kDenseAheadBytes = 8 << 10;
-// The same distance, shared among the 32 columns of a strip that are each read in order.
-constexpr std::int64_t kColumnAheadBytes = kDenseAheadBytes / 32;
+constexpr std::int64_t kAheadBytes = 4096;
+// The same for each of many lines that are read side by side.
+constexpr std::int64_t kLineAheadBytes = 256;
 
 }  // namespace
 
 BlockProduct::BlockProduct(const Job& job, char* scratch)
     : job_(job), plan_(job.plan), scratch_(scratch), a_(job, kA, scratch), b_(job, kB, scratch) {}
-
-Chunk BlockProduct::chunk_at(const Task* task, std::int64_t k) const {
-  return {task, k, std::min(kSumBlock, plan_.product.depth - k)};
-}
 
 Grid BlockProduct::sums_grid(char* sums) const {
   const std::int64_t row = plan_.buffers.sums_row;
@@ -30,7 +26,7 @@ Grid BlockProduct::sums_grid(char* sums) const {
 
 void BlockProduct::run(const Task& task, const Task* next) {
   const std::int64_t depth = plan_.product.depth;
-  if (depth <= kSumSpan) return sum_span(task, 0, nullptr, chunk_at(next, 0));
+  if (depth <= kSumSpan) return sum_span(task, 0, nullptr, {next, 0});
 
   const Buffers& buffers = plan_.buffers;
   char* total = scratch_ + buffers.total_sums_at;
@@ -39,144 +35,160 @@ void BlockProduct::run(const Task& task, const Task* next) {
   std::memset(total, 0, buffers.sums);
   std::memset(span, 0, buffers.sums);
   for (std::int64_t k = 0; k < depth; k += kSumSpan) {
-    sum_span(task, k, span,
-             k + kSumSpan < depth ? chunk_at(&task, k + kSumSpan) : chunk_at(next, 0));
+    sum_span(task, k, span, k + kSumSpan < depth ? Chunk{&task, k + kSumSpan} : Chunk{next, 0});
     job_.kernels.accumulate(total, span, 0, 1, buffers.sums / plan_.format.word_bytes);
   }
   job_.finish(task, sums_grid(total));
 }
 
 void BlockProduct::sum_span(const Task& task, std::int64_t k, char* sums, const Chunk& next) {
-  cut_into_tiles(task.extents);
   const Grid span_sums = sums_grid(sums ? sums : scratch_ + plan_.buffers.span_sums_at);
-  const Destination result = sums ? Destination{span_sums, false} : job_.direct_output(task);
-  if (!result.grid.data) epilogue_ = job_.epilogue(task);
   const std::int64_t span_start = k;
   const std::int64_t span_end = std::min(k + kSumSpan, plan_.product.depth);
-  const std::int64_t tiles = task.extents.batches * row_tiles_.pieces * strips_.pieces;
-  const bool streams_b = !b_.gives_strips() && plan_.tiling.b_feed != Feed::in_place;
-
   // K = 0 takes one empty chunk, which leaves zeros.
   do {
-    const Chunk chunk = chunk_at(&task, k);
-    k += chunk.depth;
-    const Chunk following = k == span_end ? next : chunk_at(&task, k);
-    const std::int64_t steps = tiles * plan_.format.words(chunk.depth);
-    Sweep sweep{
-        .a = transposed(a_.fetch(chunk, strips_)),
-        .b = b_.fetch(chunk, strips_),
-        .batches = task.extents.batches,
-        .depth = chunk.depth,
-        .resume = {},
-        .carry = chunk.k > span_start ? span_sums : Grid{},
-        .out = k == span_end ? result : Destination{span_sums, false},
-        .epilogue = &epilogue_,
-        .next_a = a_.prefetch(chunk, following, steps),
-        .next_b = b_.prefetch(chunk, following, streams_b ? 0 : steps),
-        .b_ahead = 0,
-        .b_dense = false,
-    };
-    switch (plan_.tiling.b_feed) {
-      case Feed::streamed: stream_rows(sweep, b_.distance(chunk, following)); break;
-      case Feed::transposed: stream_columns(sweep); break;
-      default: sweep_tiles(sweep);
+    const Chunk chunk{&task, k};
+    const std::int64_t depth = std::min(kSumBlock, span_end - k);
+    Routine& routine = routines_[depth / kSumBlock];
+    if (routine.depth != depth || routine.extents != task.extents) prepare(routine, task, depth);
+    k += depth;
+
+    Sweep& sweep = routine.sweep;
+    sweep.a.data = a_.fetch(routine.a, chunk);
+    sweep.b.data = b_.fetch(routine.b, chunk);
+    const Chunk following = k == span_end ? next : Chunk{&task, k};
+    a_.aim(sweep.next_a, routine.a, chunk, following);
+    b_.aim(sweep.next_b, routine.b, chunk, following);
+    sweep.stream.column_bytes_left =
+        sweep.stream.column_bytes - chunk.k * plan_.format.element_bytes;
+    sweep.carry.data = chunk.k > span_start ? span_sums.data : nullptr;
+    sweep.epilogue = nullptr;
+    if (k < span_end || sums) {
+      sweep.out = {span_sums, false};
+    } else if (job_.stores_sums_as_they_are) {
+      sweep.out = job_.output(task);
+    } else {
+      epilogue_ = job_.epilogue(task);
+      sweep.epilogue = &epilogue_;
+      sweep.out = job_.has_contiguous_rows ? epilogue_.c : Destination{};
     }
+    sweep_groups(routine);
   } while (k < span_end);
 }
 
-void BlockProduct::stream_columns(Sweep& sweep) const {
-  const WordFormat& format = plan_.format;
-  const std::int64_t strip_columns = strips_.kinds[0].size * format.lanes;
-  const std::int64_t column_bytes = sweep.depth * format.element_bytes;
-  sweep.b_dense = sweep.b.column == column_bytes;
-  if (sweep.b_dense) {
-    sweep.b_ahead = std::max(strip_columns * column_bytes, kDenseAheadBytes);
-  } else {
-    sweep.b_ahead =
-        plan_.product.depth > kSumBlock ? kColumnAheadBytes : strip_columns * sweep.b.column;
-  }
-  sweep_tiles(sweep);
-}
+void BlockProduct::prepare(Routine& routine, const Task& task, std::int64_t depth) const {
+  const auto [batches, rows, columns] = routine.extents = task.extents;
+  routine.depth = depth;
+  routine.cover.cut(plan_, job_.kernels, rows, columns);
 
-// Each pass reads a few whole rows of B, prefetches those of the next pass in the order of their
-// addresses, and parks the block's sums.
-void BlockProduct::stream_rows(Sweep& sweep, std::int64_t next_chunk_distance) const {
-  const std::int64_t pass_rows = plan_.tiling.k_block;
-  const std::int64_t row_bytes = columns_ * plan_.format.element_bytes;
-  const std::int64_t adjoining_matrices = sweep.b.batch == row_bytes ? sweep.batches : 1;
-  const std::int64_t run_bytes = row_bytes * adjoining_matrices;
-  const std::int64_t step = ceil_div(row_bytes, strips_.pieces * row_tiles_.pieces);
-  const bool read_in_order = strips_.pieces * row_tiles_.pieces * adjoining_matrices == 1;
-  const auto aim = [&](std::int64_t next_pass_distance) {
-    const auto first = reinterpret_cast<std::uintptr_t>(sweep.b.data);
-    if (sweep.b.row == run_bytes) {
-      const std::int64_t ahead =
-          std::max(read_in_order ? 0 : sweep.depth * run_bytes, kDenseAheadBytes);
-      sweep.next_b = {first + ahead, kEndlessRun, step, 0, 0};
-    } else {
-      const std::uintptr_t next = first + next_pass_distance;
-      sweep.next_b = {next, next + run_bytes, step, run_bytes, sweep.b.row};
-    }
-  };
-
-  const Grid block_sums = sums_grid(scratch_ + plan_.buffers.block_sums_at);
-  const Grid carry = std::exchange(sweep.carry, {});
-  const Destination out = std::exchange(sweep.out, {block_sums, false});
-  std::int64_t rows_left = sweep.depth;
-  for (; rows_left > pass_rows; rows_left -= pass_rows) {
-    const std::int64_t pass_bytes = pass_rows * sweep.b.row;
-    sweep.depth = pass_rows;
-    aim(pass_bytes);
-    sweep_tiles(sweep);
-    sweep.a.data += plan_.format.words(pass_rows) * sweep.a.column;
-    sweep.b.data += pass_bytes;
-    next_chunk_distance -= pass_bytes;
-    sweep.resume = block_sums;
-  }
-  sweep.depth = rows_left;
-  sweep.carry = carry;
-  sweep.out = out;
-  aim(next_chunk_distance);
-  sweep_tiles(sweep);
-}
-
-void BlockProduct::cut_into_tiles(const Extents& extents) {
-  if (extents.rows == rows_ && extents.columns == columns_) return;
-  rows_ = extents.rows;
-  columns_ = extents.columns;
-  const WordFormat& format = plan_.format;
-  const std::int64_t vectors = ceil_div(columns_, format.lanes);
-  strips_ = plan_.tiling.b_feed == Feed::prepacked
-                ? EvenSplit::whole_first(vectors, plan_.tiling.strip_vectors)
-                : EvenSplit(vectors, plan_.tiling.strip_vectors);
-  row_tiles_ =
-      EvenSplit(rows_, plan_.tiling.b_feed == Feed::transposed
-                           ? max_transposing_rows(format.unit)
-                           : max_tile_rows(format.unit, static_cast<int>(strips_.kinds[0].size)));
-}
-
-void BlockProduct::sweep_tiles(Sweep& sweep) const {
-  const KernelSet& kernels = job_.kernels;
+  // Word tiles prefetch at each step. The others prefetch B for themselves, and each row of A
+  // now and then.
   const WordFormat& format = plan_.format;
   const Feed feed = plan_.tiling.b_feed;
-  for (const EvenSplit::Kind& strips : strips_.kinds) {
-    if (strips.pieces == 0) continue;
-    if (b_.gives_strips()) sweep.b.row = strips.size * format.unit.bytes;
-    const TileKernel* by_rows = feed == Feed::transposed ? kernels.transposing_tile
-                                : feed == Feed::streamed ? kernels.streaming_tile[strips.size - 1]
-                                                         : kernels.word_tile[strips.size - 1];
-    const std::int64_t at_once = plan_.tiling.strip_by_strip ? 1 : strips.pieces;
-    for (std::int64_t strip = 0; strip < strips.pieces; strip += at_once) {
-      const std::int64_t first = (strips.first + strip * strips.size) * format.lanes;
-      const std::int64_t last_vector = first + (at_once * strips.size - 1) * format.lanes;
-      const auto last_lanes = static_cast<int>(std::min(format.lanes, columns_ - last_vector));
-      for (const EvenSplit::Kind& rows : row_tiles_.kinds) {
-        if (rows.pieces == 0) continue;
-        by_rows[rows.size - 1](sweep, {rows.first, rows.pieces, first, at_once,
-                                       static_cast<int>(strips.size), last_lanes});
-      }
-    }
+  const bool streams = feed == Feed::streamed || feed == Feed::transposed;
+  const std::int64_t words = format.words(depth);
+  const std::int64_t steps =
+      batches *
+      (streams
+           ? rows * ceil_div(words, feed == Feed::streamed ? kStepsPerPrefetchOfA : format.lanes) *
+                 ceil_div(format.vectors(columns), plan_.tiling.strip_vectors)
+           : routine.cover.tiles() * words);
+  a_.prepare(routine.a, task, depth, routine.cover.strips(), steps);
+  b_.prepare(routine.b, task, depth, routine.cover.strips(), streams ? 0 : steps);
+
+  Sweep& sweep = routine.sweep;
+  sweep.a = transposed(routine.a.words);
+  sweep.b = routine.b.words;
+  sweep.prefetches_straight =
+      routine.a.next.run_end == kEndlessRun && routine.b.next.run_end == kEndlessRun;
+  sweep.c_ahead = output_ahead();
+  sweep.depth = depth;
+  sweep.carry = sums_grid(nullptr);
+  sweep.stream.column_bytes = plan_.product.depth * format.element_bytes;
+  if (feed == Feed::transposed) {
+    Stream& stream = sweep.stream;
+    const std::int64_t strip_bytes =
+        plan_.tiling.strip_vectors * format.lanes * stream.column_bytes;
+    stream.in_order = sweep.b.column == stream.column_bytes && plan_.product.depth <= kSumBlock &&
+                      strip_bytes <= plan_.machine.l1_bytes / 2;
+    stream.b_ahead =
+        stream.in_order ? 2 * kAheadBytes : std::min(kLineAheadBytes, stream.column_bytes);
   }
+  if (feed == Feed::streamed) sweep.stream = stream_of(sweep, columns);
+  prepare_groups(routine);
+}
+
+// What is prefetched a whole task ahead falls back to L2 before it is read. So tiles of all shapes
+// go over a few matrices at a time, while the next few are prefetched.
+void BlockProduct::prepare_groups(Routine& routine) const {
+  const std::int64_t matrices = routine.matrices_at_once = routine.extents.batches;
+  routine.ahead = {};
+  if (matrices == 1 || plan_.tiling.b_feed == Feed::streamed) return;
+  const std::array steps{a_.is_one_run(routine.a) ? routine.sweep.a.batch : 0,
+                         b_.is_one_run(routine.b) ? routine.sweep.b.batch : 0};
+  if (steps[kA] + steps[kB] == 0) return;
+  const std::int64_t at_once =
+      std::max<std::int64_t>(plan_.machine.l1_bytes / 6 / (steps[kA] + steps[kB]), 1);
+  if (at_once >= matrices) return;
+  routine.matrices_at_once = at_once;
+  routine.ahead = {at_once * steps[kA], at_once * steps[kB]};
+}
+
+void BlockProduct::sweep_groups(Routine& routine) {
+  Sweep& sweep = routine.sweep;
+  const Range matrices{0, routine.extents.batches};
+  for (std::int64_t first = 0; first < matrices.end; first += routine.matrices_at_once) {
+    const auto aim = [&](PrefetchCursor& cursor, const Feeder::Recipe& recipe, const Grid& grid,
+                         std::int64_t ahead) {
+      if (ahead == 0) return;
+      cursor = recipe.next;
+      cursor.at = reinterpret_cast<std::uintptr_t>(grid.data) + first * grid.batch + ahead;
+    };
+    aim(sweep.next_a, routine.a, sweep.a, routine.ahead[kA]);
+    aim(sweep.next_b, routine.b, sweep.b, routine.ahead[kB]);
+    routine.cover.run(sweep, matrices.part(first, routine.matrices_at_once));
+  }
+}
+
+// Prefetching C pays only if it is far from the caches and there is little else to do.
+std::int64_t BlockProduct::output_ahead() const {
+  constexpr std::int64_t kShallowDepth = 32;
+  constexpr std::int64_t kRowsAhead = 8;
+  const Canonical& product = plan_.product;
+  const std::int64_t row = job_.step(product.m, kC);
+  const double bytes = 1.0 * product.batches * product.m.extent * row;
+  if (product.depth > kShallowDepth || !job_.has_contiguous_rows || bytes < plan_.machine.l3_bytes)
+    return 0;
+  return kRowsAhead * row <= 2 * kAheadBytes ? std::max(kAheadBytes, kRowsAhead * row)
+                                             : 2 * kLineAheadBytes;
+}
+
+Stream BlockProduct::stream_of(const Sweep& sweep, std::int64_t columns) const {
+  const Tiling& tiling = plan_.tiling;
+  Stream stream{.b_ahead = kLineAheadBytes,
+                .pass_depth = tiling.k_block,
+                .together = tiling.matrices_together,
+                .parked = sums_grid(scratch_ + plan_.buffers.block_sums_at),
+                .column_bytes = 0,
+                .column_bytes_left = 0,
+                .in_order = false};
+  const std::int64_t budget = plan_.machine.l1_bytes / 2;
+  const std::int64_t side_by_side = tiling.stacks ? 2 : stream.together;
+  const std::int64_t row_bytes = columns * plan_.format.element_bytes * side_by_side;
+  const bool one_strip =
+      stream.pass_depth == kSumBlock && columns <= tiling.strip_vectors * plan_.format.lanes;
+  const std::int64_t pass =
+      one_strip ? 1 : std::clamp<std::int64_t>(sweep.depth, 1, stream.pass_depth);
+  const std::int64_t group_bytes = row_bytes * plan_.product.depth;
+  if (group_bytes <= budget && plan_.product.depth <= kSumBlock && sweep.b.batch != 0 &&
+      group_bytes > 0) {
+    // A later group of whole matrices,
+    stream.b_ahead = ceil_div(kAheadBytes, group_bytes) * side_by_side * sweep.b.batch;
+  } else if (pass * row_bytes <= budget) {
+    // or a later pass. Longer rows can only be prefetched along themselves.
+    stream.b_ahead = ceil_div(kAheadBytes, pass * row_bytes) * pass * sweep.b.row;
+  }
+  return stream;
 }
 
 }  // namespace batchmm::cpu

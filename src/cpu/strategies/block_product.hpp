@@ -2,8 +2,11 @@
 // and sweep the tiles over the task's block of C.
 #pragma once
 
+#include <array>
+
 #include "cpu/strategies/feeder.hpp"
 #include "cpu/strategies/job.hpp"
+#include "cpu/strategies/tile_cover.hpp"
 
 namespace batchmm::cpu {
 
@@ -19,22 +22,32 @@ class BlockProduct {
   /// one span, they go on to C.
   void sum_span(const Task& task, std::int64_t k, char* sums, const Chunk& next);
 
-  [[nodiscard]] Chunk chunk_at(const Task* task, std::int64_t k) const;
-  [[nodiscard]] Grid sums_grid(char* sums) const;
-
  private:
-  void cut_into_tiles(const Extents& extents);
-  void stream_columns(Sweep& sweep) const;
-  void stream_rows(Sweep& sweep, std::int64_t next_chunk_distance) const;
-  void sweep_tiles(Sweep& sweep) const;
+  /// How chunks of one shape are done. From one to the next only addresses change, which is cheap
+  /// enough for chunks that fit in L1.
+  struct Routine {
+    Extents extents;
+    std::int64_t depth = -1;
+    TileCover cover;
+    Feeder::Recipe a, b;
+    Sweep sweep;
+    std::int64_t matrices_at_once;
+    std::array<std::int64_t, 2> ahead;  ///< Of A and B within this chunk, or 0 for the next chunk.
+  };
+
+  [[nodiscard]] Grid sums_grid(char* sums) const;
+  void prepare(Routine& routine, const Task& task, std::int64_t depth) const;
+  void prepare_groups(Routine& routine) const;
+  static void sweep_groups(Routine& routine);
+  [[nodiscard]] std::int64_t output_ahead() const;
+  [[nodiscard]] Stream stream_of(const Sweep& sweep, std::int64_t columns) const;
 
   const Job& job_;
   const Plan& plan_;
   char* scratch_;
   Feeder a_, b_;
   Epilogue epilogue_;
-  std::int64_t rows_ = 0, columns_ = 0;  ///< What the two splits below were made for.
-  EvenSplit row_tiles_, strips_;
+  std::array<Routine, 2> routines_;  ///< For a shorter chunk, and for a whole summation block.
 };
 
 }  // namespace batchmm::cpu

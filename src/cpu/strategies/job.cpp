@@ -12,12 +12,20 @@ namespace {
 // scratch they steal its lines, which costs up to half the speed on Zen 5.
 constexpr std::int64_t kScratchGap = 128 << 10;
 
+bool are_rows_contiguous(const Canonical& product) {
+  return is_contiguous(product.n, kC) &&
+         (!product.arithmetic.has_addend || is_contiguous(product.n, kAddend)) &&
+         (!product.arithmetic.has_bias || is_contiguous(product.n, kBias));
+}
+
 }  // namespace
 
 Job::Job(const Plan& plan, const Addresses& data)
     : plan(plan),
       kernels(kernels_for(plan.machine.isa, plan.product.dtype())),
       parts(team_size(static_cast<int>(plan.tiling.threads))),
+      has_contiguous_rows(are_rows_contiguous(plan.product)),
+      stores_sums_as_they_are(has_contiguous_rows && !plan.product.arithmetic.has_epilogue()),
       data_(data),
       scratch_step_(plan.buffers.bytes + (parts > 1 ? kScratchGap : 0)),
       scratch_(scratch_step_ * parts) {
@@ -50,48 +58,29 @@ Task Job::task(std::int64_t batch, std::int64_t row, std::int64_t column,
   return task;
 }
 
-Grid Job::grid(const Task& task, Operand operand) const {
-  const Canonical& product = plan.product;
-  return {task.origin[operand], step(product.inner_batch(), operand),
-          step(operand == kB ? product.inner_k() : product.m, operand),
-          step(operand == kA ? product.inner_k() : product.n, operand)};
-}
-
-Destination Job::direct_output(const Task& task) const {
-  const Arithmetic& arithmetic = plan.product.arithmetic;
-  if (arithmetic.alpha != 1 || arithmetic.has_addend || arithmetic.has_bias ||
-      !is_contiguous(plan.product.n, kC)) {
-    return {};
-  }
-  return {grid(task, kC), element_bytes_[kC] == 2};
-}
-
 Epilogue Job::epilogue(const Task& task) const {
   const Arithmetic& arithmetic = plan.product.arithmetic;
-  return {grid(task, kC),
-          grid(task, kAddend),
-          grid(task, kBias),
-          arithmetic.dtype[kC],
-          arithmetic.dtype[kAddend],
-          arithmetic.dtype[kBias],
+  return {output(task),
           arithmetic.alpha,
-          arithmetic.beta};
+          {{grid(task, kAddend), is_narrow(kAddend), arithmetic.beta},
+           {grid(task, kBias), is_narrow(kBias), 1}}};
 }
 
 void Job::finish(const Task& task, Grid sums) const {
   Epilogue steps = epilogue(task);
+  const std::array operands{&steps.c.grid, &steps.terms[0].grid, &steps.terms[1].grid};
   Extents extents = task.extents;
   // Short rows that follow one another in every operand become one long row, which fills vectors.
   const auto join = [&](std::int64_t Extents::*count, std::int64_t Grid::*outer) {
-    const auto continues = [&](const Grid& grid) {
-      return grid.*outer == extents.columns * grid.column;
+    const auto continues = [&](const Grid* grid) {
+      return grid->*outer == extents.columns * grid->column;
     };
     if (extents.*count == 1) return true;
-    if (!continues(sums)) return false;
+    if (!continues(&sums)) return false;
     if (extents.columns == 1) {
-      for (Grid* grid : {&steps.c, &steps.addend, &steps.bias}) grid->column = grid->*outer;
+      for (Grid* grid : operands) grid->column = grid->*outer;
     }
-    if (!continues(steps.c) || !continues(steps.addend) || !continues(steps.bias)) return false;
+    if (!std::ranges::all_of(operands, continues)) return false;
     extents.columns *= std::exchange(extents.*count, 1);
     return true;
   };
@@ -108,23 +97,34 @@ TaskQueue::TaskQueue(const Job& job, int part)
   units_ = tiling.interleave ? Range{part, units} : even_share(units, job.parts, part);
 }
 
-Task TaskQueue::pop() {
+void TaskQueue::pop(Task& task, const Task* last) {
   const Canonical& product = job_.plan.product;
   const Tiling& tiling = job_.plan.tiling;
   const std::int64_t unit = units_.begin;
   const std::int64_t blocks = m_blocks_ * n_blocks_;
   if (blocks == 1 && !tiling.interleave) {
-    const std::int64_t run = product.inner_batch().extent;
-    const std::int64_t batches =
-        std::min({tiling.batch_block, run - unit % run, units_.end - unit});
-    units_.begin += batches;
-    return job_.task(unit, 0, 0, {batches, product.m.extent, product.n.extent});
+    const Axis& run = product.inner_batch();
+    if (left_in_run_ > 0) {
+      for (int operand = 0; operand < kOperandCount; ++operand) {
+        task.origin[operand] =
+            last->origin[operand] +
+            last->extents.batches * job_.step(run, static_cast<Operand>(operand));
+      }
+    } else {
+      task = job_.task(unit, 0, 0, {});
+      left_in_run_ = run.extent - unit % run.extent;
+    }
+    task.extents = {std::min({tiling.batch_block, left_in_run_, units_.size()}), product.m.extent,
+                    product.n.extent};
+    units_.begin += task.extents.batches;
+    left_in_run_ -= task.extents.batches;
+    return;
   }
   units_.begin += tiling.interleave ? job_.parts : 1;
   const TilePosition block = window_order(unit % blocks, m_blocks_, n_blocks_, tiling.window);
   const std::int64_t row = block.row * tiling.m_block;
   const std::int64_t column = block.column * tiling.n_block;
-  return job_.task(unit / blocks, row, column,
+  task = job_.task(unit / blocks, row, column,
                    {1, std::min(tiling.m_block, product.m.extent - row),
                     std::min(tiling.n_block, product.n.extent - column)});
 }

@@ -40,24 +40,34 @@ class Job {
     return axis.stride[operand] * element_bytes_[operand];
   }
   /// An operand as the mathematics has it: A is M by K, B is K by N, and the others M by N.
-  [[nodiscard]] Grid grid(const Task& task, Operand operand) const;
+  [[nodiscard]] Grid grid(const Task& task, Operand operand) const {
+    const Canonical& product = plan.product;
+    return {task.origin[operand], step(product.inner_batch(), operand),
+            step(operand == kB ? product.inner_k() : product.m, operand),
+            step(operand == kA ? product.inner_k() : product.n, operand)};
+  }
 
   [[nodiscard]] Grid dense_sums(char* sums, const Extents& extents) const {
     const std::int64_t row = extents.columns * plan.format.word_bytes;
     return {sums, extents.rows * row, row, plan.format.word_bytes};
   }
 
-  /// C itself if kernels can store sums there as they are; otherwise absent.
-  [[nodiscard]] Destination direct_output(const Task& task) const;
+  [[nodiscard]] Destination output(const Task& task) const {
+    return {grid(task, kC), is_narrow(kC)};
+  }
   [[nodiscard]] Epilogue epilogue(const Task& task) const;
   /// Takes a task's sums through the epilogue to C.
   void finish(const Task& task, Grid sums) const;
 
   const Plan& plan;
   const KernelSet& kernels;
-  const int parts;  ///< The work is shared out in so many, one for each thread.
+  const int parts;                     ///< The work is shared out in so many, one for each thread.
+  const bool has_contiguous_rows;      ///< In C, the addend and the bias.
+  const bool stores_sums_as_they_are;  ///< That, and there is no epilogue.
 
  private:
+  [[nodiscard]] bool is_narrow(Operand operand) const { return element_bytes_[operand] == 2; }
+
   Addresses data_;
   PerOperand<std::int64_t> element_bytes_;
   std::int64_t scratch_step_;
@@ -69,13 +79,29 @@ class TaskQueue {
  public:
   TaskQueue(const Job& job, int part);
 
-  [[nodiscard]] bool empty() const { return units_.begin >= units_.end; }
-  Task pop();
+  /// Calls `work(task, next)` for each; the last has a null `next`.
+  template <class Work>
+  void for_each(const Work& work) {
+    Task tasks[2];
+    Task* task = tasks;
+    Task* next = tasks + 1;
+    if (empty()) return;
+    for (pop(*task, nullptr); !empty(); std::swap(task, next)) {
+      pop(*next, task);
+      work(*task, next);
+    }
+    work(*task, nullptr);
+  }
 
  private:
+  [[nodiscard]] bool empty() const { return units_.begin >= units_.end; }
+  void pop(Task& task, const Task* last);
+
   const Job& job_;
   std::int64_t m_blocks_, n_blocks_;
   Range units_;  ///< A unit is one block of one matrix.
+  std::int64_t left_in_run_ =
+      0;  ///< Whole matrices that follow the last task along the batch axis.
 };
 
 }  // namespace batchmm::cpu

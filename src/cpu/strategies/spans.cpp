@@ -1,5 +1,6 @@
 // The nests that deal out spans of K. Work goes in rounds, so that scratch does not grow with K:
-// threads sum a bounded number of spans each, then the calling thread adds those sums in order.
+// threads sum a bounded number of spans each, and finish the matrices whose spans are all theirs.
+// Then the calling thread adds up the others in order.
 #include <algorithm>
 #include <cstring>
 
@@ -21,20 +22,26 @@ class SpanRounds {
   explicit SpanRounds(const Job& job)
       : job_(job), buffers_(job.plan.buffers), spans_(ceil_div(job.plan.product.depth, kSumSpan)) {}
 
-  /// `sum_units(units, scratch)` leaves the sums of each unit at slot(scratch, its index in units).
+  /// `sum_units(units, scratch)` leaves the sums of each unit at slot(scratch, its index in units),
+  /// which starts as zeros.
   template <class SumUnits>
   void run(const SumUnits& sum_units) const {
     const std::int64_t threads = job_.parts;
     const std::int64_t units = job_.plan.product.batches * spans_;
-    const std::int64_t round = threads * buffers_.spans_per_round;
+    const std::int64_t round = ceil_div(units, ceil_div(units, threads * buffers_.spans_per_round));
     for (std::int64_t first = 0; first < units; first += round) {
       const auto share = [&](std::int64_t part) {
-        const Range range = even_share(std::min(round, units - first), threads, part);
-        return Range{first + range.begin, first + range.end};
+        return share_of({first, std::min(first + round, units)}, part);
       };
-      job_.in_parallel([&](int part, char* scratch) { sum_units(share(part), scratch); });
+      job_.in_parallel([&](int part, char* scratch) {
+        const Range own = share(part);
+        std::memset(slot(scratch, 0), 0, own.size() * buffers_.sums);
+        sum_units(own, scratch);
+        add_up(own, scratch, /*whole_matrices=*/true);
+      });
       const FloatMode mode(job_.plan.product.dtype());
-      for (std::int64_t part = 0; part < threads; ++part) add_up(share(part), job_.scratch(part));
+      for (std::int64_t part = 0; part < threads; ++part)
+        add_up(share(part), job_.scratch(part), /*whole_matrices=*/false);
     }
   }
 
@@ -49,24 +56,76 @@ class SpanRounds {
   }
 
  private:
-  void add_up(const Range& units, char* scratch) const {
-    char* total = job_.scratch(0) + buffers_.total_sums_at;
+  [[nodiscard]] Range share_of(const Range& units, std::int64_t part) const {
+    const Range share = even_share(units.size(), job_.parts, part);
+    return {units.begin + share.begin, units.begin + share.end};
+  }
+
+  // Adds up either the matrices that lie wholly within `units`, or the parts of the others.
+  void add_up(const Range& units, char* scratch, bool whole_matrices) const {
     const std::int64_t sum_bytes = job_.plan.format.word_bytes;
-    for (std::int64_t unit = units.begin; unit < units.end;) {
+    for (std::int64_t unit = units.begin, count = 0; unit < units.end; unit += count) {
       const std::int64_t done = unit % spans_;
-      const std::int64_t count = std::min(spans_ - done, units.end - unit);
-      if (done == 0) std::memset(total, 0, buffers_.sums);
-      job_.kernels.accumulate(total, slot(scratch, unit - units.begin), buffers_.sums, count,
+      count = std::min(spans_ - done, units.end - unit);
+      if ((count == spans_) != whole_matrices) continue;
+      char* first = slot(scratch, unit - units.begin);
+      char* total = whole_matrices ? first : job_.scratch(0) + buffers_.total_sums_at;
+      const std::int64_t taken = done == 0 ? 1 : 0;
+      if (done == 0 && !whole_matrices) std::memcpy(total, first, buffers_.sums);
+      job_.kernels.accumulate(total, first + taken * buffers_.sums, buffers_.sums, count - taken,
                               buffers_.sums / sum_bytes);
       if (done + count == spans_)
         job_.finish(span(unit).task, {total, 0, buffers_.sums_row, sum_bytes});
-      unit += count;
     }
   }
 
   const Job& job_;
   const Buffers& buffers_;
   std::int64_t spans_;
+};
+
+// Collects blocks of K, all of one depth, until each lane has one. Their sums are added to their
+// spans' in the order in which they came.
+class BlockQueue {
+ public:
+  BlockQueue(const Job& job, char* scratch, std::int64_t depth)
+      : job_(job),
+        k_step_{job.step(job.plan.product.inner_k(), kA), job.step(job.plan.product.inner_k(), kB)},
+        group_(job, scratch, depth,
+               {job.plan.format.lanes * kSumBlock * k_step_[kA],
+                job.plan.format.lanes * kSumBlock * k_step_[kB]}),
+        block_sums_(scratch + job.plan.buffers.block_sums_at) {}
+
+  void push(const Task& task, std::int64_t k, char* span_sums) {
+    for (const Operand operand : {kA, kB}) {
+      const char* first = task.origin[operand] + k * k_step_[operand];
+      if (lanes_ == 0) sources_[operand] = {first, {}};
+      sources_[operand].offsets[lanes_] = first - sources_[operand].data;
+    }
+    span_sums_[lanes_] = span_sums;
+    if (++lanes_ == job_.plan.format.lanes) flush();
+  }
+
+  void flush() {
+    if (lanes_ == 0) return;
+    const std::int64_t bytes = job_.plan.buffers.sums;
+    group_.multiply(sources_, lanes_, {{block_sums_, bytes, 0, 0}, false});
+    for (std::int64_t first = 0, end = 0; first < lanes_; first = end) {
+      while (end < lanes_ && span_sums_[end] == span_sums_[first]) ++end;
+      job_.kernels.accumulate(span_sums_[first], block_sums_ + first * bytes, bytes, end - first,
+                              bytes / job_.plan.format.word_bytes);
+    }
+    lanes_ = 0;
+  }
+
+ private:
+  const Job& job_;
+  std::array<std::int64_t, 2> k_step_;
+  LaneGroup group_;
+  char* block_sums_;
+  LaneSource sources_[2];
+  std::array<char*, kMaxVectorBytes / 4> span_sums_;
+  std::int64_t lanes_ = 0;
 };
 
 }  // namespace
@@ -79,28 +138,28 @@ void run_spans(const Job& job) {
       const bool last = unit + 1 == units.end;
       const Span span = rounds.span(unit);
       const Span next = last ? span : rounds.span(unit + 1);
-      char* sums = rounds.slot(scratch, unit - units.begin);
-      std::memset(sums, 0, job.plan.buffers.sums);  // For the padding, which tiles do not write.
-      product.sum_span(span.task, span.k, sums,
-                       product.chunk_at(last ? nullptr : &next.task, next.k));
+      product.sum_span(span.task, span.k, rounds.slot(scratch, unit - units.begin),
+                       {last ? nullptr : &next.task, next.k});
     }
   });
 }
 
 void run_span_lanes(const Job& job) {
   const SpanRounds rounds(job);
+  const std::int64_t depth = job.plan.product.depth;
+  const std::int64_t whole_blocks_end = round_down(depth, kSumBlock);
   rounds.run([&](const Range& units, char* scratch) {
-    for (std::int64_t unit = units.begin; unit < units.end; ++unit) {
-      const auto [task, k] = rounds.span(unit);
-      Product product{
-          job.grid(task, kA),
-          job.grid(task, kB),
-          {job.dense_sums(rounds.slot(scratch, unit - units.begin), task.extents), false},
-          task.extents,
-          std::min(kSumSpan, job.plan.product.depth - k)};
-      product.a.data += k * product.a.column;
-      product.b.data += k * product.b.row;
-      sum_with_blocks_in_lanes(job, product, scratch + job.plan.buffers.block_sums_at);
+    // The short blocks that end each matrix come last, and have lanes of their own.
+    for (const Range& part : {Range{0, whole_blocks_end}, Range{whole_blocks_end, depth}}) {
+      if (part.size() == 0) continue;
+      BlockQueue blocks(job, scratch, std::min(part.size(), kSumBlock));
+      for (std::int64_t unit = units.begin; unit < units.end; ++unit) {
+        const auto [task, first] = rounds.span(unit);
+        const std::int64_t end = std::min(first + kSumSpan, part.end);
+        for (std::int64_t k = std::max(first, part.begin); k < end; k += kSumBlock)
+          blocks.push(task, k, rounds.slot(scratch, unit - units.begin));
+      }
+      blocks.flush();
     }
   });
 }

@@ -1,4 +1,5 @@
 // The nests that deal out blocks of C.
+#include <algorithm>
 #include <cstring>
 
 #include "cpu/strategies/block_product.hpp"
@@ -12,19 +13,19 @@ namespace {
 template <class Work>
 void for_each_task(const Job& job, const Work& work) {
   job.in_parallel([&](int part, char* scratch) {
-    for (TaskQueue tasks(job, part); !tasks.empty();) work(tasks.pop(), scratch);
+    TaskQueue(job, part).for_each([&](const Task& task, const Task*) { work(task, scratch); });
   });
 }
 
-// Lets `kernel` write to `direct` or, if that is absent, to dense sums that then go to C.
+// Lets `kernel` write `directly` to C, or else to dense sums that then go to C.
 template <class Kernel>
-void multiply_task(const Job& job, const Task& task, char* scratch, const Destination& direct,
+void multiply_task(const Job& job, const Task& task, char* scratch, bool directly,
                    const Kernel& kernel) {
   const Grid sums = job.dense_sums(scratch + job.plan.buffers.span_sums_at, task.extents);
   kernel(Product{job.grid(task, kA), job.grid(task, kB),
-                 direct.grid.data ? direct : Destination{sums, false}, task.extents,
+                 directly ? job.output(task) : Destination{sums, false}, task.extents,
                  job.plan.product.depth});
-  if (!direct.grid.data) job.finish(task, sums);
+  if (!directly) job.finish(task, sums);
 }
 
 }  // namespace
@@ -33,16 +34,15 @@ void run_epilogue(const Job& job) {
   job.in_parallel([&](int part, char* scratch) {
     char* zeros = scratch + job.plan.buffers.span_sums_at;
     std::memset(zeros, 0, job.plan.buffers.sums);
-    for (TaskQueue tasks(job, part); !tasks.empty();) {
-      const Task task = tasks.pop();
+    TaskQueue(job, part).for_each([&](const Task& task, const Task*) {
       job.finish(task, job.dense_sums(zeros, task.extents));
-    }
+    });
   });
 }
 
 void run_outer(const Job& job) {
   for_each_task(job, [&](const Task& task, char* scratch) {
-    multiply_task(job, task, scratch, job.direct_output(task), job.kernels.outer_product);
+    multiply_task(job, task, scratch, job.stores_sums_as_they_are, job.kernels.outer_product);
   });
 }
 
@@ -54,40 +54,58 @@ void run_merged(const Job& job) {
                             (tables.matrices == 1 || product.inner_batch().stride[kC] ==
                                                          product.m.extent * product.n.extent);
   for_each_task(job, [&](const Task& task, char* scratch) {
-    const Destination direct = dense_output ? job.direct_output(task) : Destination{};
-    multiply_task(job, task, scratch, direct, [&](Product part) {
-      const std::int64_t left_over = part.extents.batches % tables.matrices;
-      const std::int64_t whole = part.extents.batches -= left_over;
-      kernel(part, tables);
-      if (left_over == 0) return;
-      MergeTables last = tables;
-      last.matrices = part.extents.batches = left_over;
-      for (Grid* grid : {&part.a, &part.b, &part.out.grid}) grid->data += whole * grid->batch;
-      kernel(part, last);
-    });
+    multiply_task(job, task, scratch, dense_output && job.stores_sums_as_they_are,
+                  [&](Product part) {
+                    const std::int64_t left_over = part.extents.batches % tables.matrices;
+                    const std::int64_t whole = part.extents.batches -= left_over;
+                    kernel(part, tables);
+                    if (left_over == 0) return;
+                    MergeTables last = tables;
+                    last.matrices = part.extents.batches = left_over;
+                    for (Grid* grid : {&part.a, &part.b, &part.out.grid})
+                      grid->data += whole * grid->batch;
+                    kernel(part, last);
+                  });
   });
 }
 
 void run_batch_lanes(const Job& job) {
-  for_each_task(job, [&](const Task& task, char* scratch) {
-    multiply_task(job, task, scratch, {}, [&](const Product& product) {
-      sum_with_matrices_in_lanes(job, product, scratch + job.plan.buffers.block_sums_at);
+  const Canonical& product = job.plan.product;
+  const std::int64_t lanes = job.plan.format.lanes;
+  const std::array steps{job.step(product.inner_batch(), kA), job.step(product.inner_batch(), kB)};
+  const bool dense_output = product.m.extent == 1 || product.m.stride[kC] == product.n.extent;
+  job.in_parallel([&](int part, char* scratch) {
+    LaneGroup group(job, scratch, product.depth, {lanes * steps[kA], lanes * steps[kB]});
+    LaneSource sources[2];
+    std::int64_t matrices = 0;  // That the offsets are for; any other lanes repeat the last.
+    const auto multiply = [&](const Product& run) {
+      Destination out = run.out;
+      for (std::int64_t first = 0; first < run.extents.batches; first += lanes) {
+        if (const std::int64_t now = std::min(lanes, run.extents.batches - first);
+            now != matrices) {
+          matrices = now;
+          for (std::int64_t lane = 0; lane < lanes; ++lane) {
+            for (const Operand operand : {kA, kB})
+              sources[operand].offsets[lane] = std::min(lane, matrices - 1) * steps[operand];
+          }
+        }
+        sources[kA].data = run.a.data + first * steps[kA];
+        sources[kB].data = run.b.data + first * steps[kB];
+        out.grid.data = run.out.grid.data + first * out.grid.batch;
+        group.multiply(sources, matrices, out);
+      }
+    };
+    TaskQueue(job, part).for_each([&](const Task& task, const Task*) {
+      multiply_task(job, task, scratch, dense_output && job.stores_sums_as_they_are, multiply);
     });
   });
 }
 
 void run_blocks(const Job& job) {
   job.in_parallel([&](int part, char* scratch) {
-    TaskQueue tasks(job, part);
-    if (tasks.empty()) return;
     BlockProduct product(job, scratch);
-    Task task = tasks.pop();
-    while (!tasks.empty()) {
-      const Task next = tasks.pop();
-      product.run(task, &next);
-      task = next;
-    }
-    product.run(task, nullptr);
+    TaskQueue(job, part).for_each(
+        [&](const Task& task, const Task* next) { product.run(task, next); });
   });
 }
 
