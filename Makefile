@@ -1,5 +1,5 @@
 # Thin wrappers over the CMake presets. Each installs what it is missing first.
-.PHONY: demo test test-package bench lint clean
+.PHONY: demo test test-arm test-package bench lint clean
 .NOTPARALLEL:
 
 JOBS ?= $(shell nproc)
@@ -16,6 +16,12 @@ test:
 	scripts/venv.sh build/venv -r scripts/test-requirements.txt
 	$(call build,test)
 	ctest --test-dir build/test --parallel $(JOBS) --output-on-failure
+
+# On x86-64: cross-compiles, and holds the NEON kernels to the same reference under an emulator.
+test-arm:
+	scripts/install-packages.sh build arm
+	$(call build,arm)
+	ctest --test-dir build/arm --parallel $(JOBS) --output-on-failure
 
 # Installs with pip in each way, then runs the PyTorch tests on the wheel.
 test-package:

@@ -6,6 +6,7 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libcsv-dev"
   [test]="libgtest-dev libgmock-dev python3-pytest python3-numpy pkg-config qemu-user"
+  [arm]="g++-12-aarch64-linux-gnu googletest qemu-user"
   [python]="python3-dev python3-venv"
   [package]="ccache git"
   [lint]="clang-16 clang-format-16 clang-tidy-16 libomp-16-dev shellcheck git"

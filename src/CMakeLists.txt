@@ -85,6 +85,7 @@ batchmm_add_objects(batchmm_core
   api/device.cpp
   api/einsum.cpp
   api/profile.cpp
+  api/recent_plans.cpp
   api/targets.cpp)
 target_compile_definitions(batchmm_core PRIVATE BATCHMM_VERSION="${PROJECT_VERSION}")
 # Vectorised copies of small structs stall on the scalar stores that have just filled them.

@@ -1,37 +1,53 @@
-find_package(GTest REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  # Debian and Ubuntu install the source beside the host's library.
+  add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
+  foreach(library gtest gmock gtest_main)
+    target_compile_options(${library} PRIVATE -O0)
+  endforeach()
+else()
+  find_package(GTest REQUIRED)
+endif()
 include(GoogleTest)
 
 add_executable(library_tests
-  support/on_model.cpp
   support/oracle.cpp
   support/reference.cpp
   support/tensor.cpp
-  library/ascend_kernels_test.cpp
-  library/ascend_plans_test.cpp
-  library/ascend_profile_test.cpp
-  library/ascend_properties_test.cpp
-  library/ascend_test.cpp
-  library/ascend_tuning_test.cpp
   library/einsum_test.cpp
   library/integers_test.cpp
   library/invariance_test.cpp
   library/kernels_test.cpp
-  library/model_compute_test.cpp
-  library/model_device_test.cpp
-  library/model_faults_test.cpp
-  library/model_order_test.cpp
-  library/model_timing_test.cpp
   library/numerics_test.cpp
   library/operands_test.cpp
-  library/packed_test.cpp
-  library/planner_test.cpp
-  library/runtime_test.cpp)
+  library/packed_test.cpp)
 target_include_directories(library_tests PRIVATE .)
 target_compile_definitions(library_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_options(library_tests PRIVATE -O1 -ffp-contract=off)
 target_link_libraries(library_tests PRIVATE batchmm_objects GTest::gmock GTest::gtest_main)
 # Tests run side by side, where threads that spin while they wait would starve one another.
 gtest_discover_tests(library_tests NO_PRETTY_VALUES PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+# An emulator runs only the tests of the CPU's kernels.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+target_sources(library_tests PRIVATE
+  support/on_model.cpp
+  library/ascend_kernels_test.cpp
+  library/ascend_plans_test.cpp
+  library/ascend_profile_test.cpp
+  library/ascend_properties_test.cpp
+  library/ascend_test.cpp
+  library/ascend_tuning_test.cpp
+  library/balance_test.cpp
+  library/model_compute_test.cpp
+  library/model_device_test.cpp
+  library/model_faults_test.cpp
+  library/model_order_test.cpp
+  library/model_timing_test.cpp
+  library/planner_test.cpp
+  library/runtime_test.cpp)
 
 # These two give the figures in docs/profiling.md.
 foreach(tool calibrate tune_sample)
@@ -47,7 +63,10 @@ target_link_libraries(c_api_test PRIVATE batchmm::batchmm)
 add_test(NAME c_api COMMAND c_api_test)
 
 get_property(wide_objects GLOBAL PROPERTY batchmm_wide_objects)
-add_test(NAME build.kernel_symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/kernel_symbols.sh ${wide_objects})
+if(wide_objects)
+  add_test(NAME build.kernel_symbols
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/kernel_symbols.sh ${wide_objects})
+endif()
 add_test(NAME build.device_code
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/device_code.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR})
 add_test(NAME build.installed

@@ -8,6 +8,10 @@
 
 #include "contenders/contender.hpp"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace batchmm::bench {
 
 #if defined(__AVX512F__)

@@ -1,14 +1,12 @@
 // One half of the machine's limit: the case's multiply-adds, issued from registers.
-#include <immintrin.h>
-
 #include "contenders/limit.hpp"
 
 namespace batchmm::bench {
 namespace {
 
 // Independent sums: enough to hide the latency (at most 6 cycles, on each of 2 pipes), and few
-// enough to stay in registers, of which there are 16 before AVX-512.
-constexpr int kSums = kVectorBytes == 64 ? 24 : 12;
+// enough to stay in registers, of which AVX2 has 16 and AVX-512 and NEON 32.
+constexpr int kSums = kVectorBytes == 32 ? 12 : 24;
 
 /// Applies `instruction`, which does `width` multiply-adds, until the case's are done.
 template <class Instruction>

@@ -1,6 +1,5 @@
 // One half of the machine's limit: a pass that reads A and B and writes C.
 #include <fmt/core.h>
-#include <immintrin.h>
 
 #include <algorithm>
 #include <atomic>
@@ -60,8 +59,10 @@ void store_past_cache(Vector* place, Vector value) {
   _mm512_stream_ps(reinterpret_cast<float*>(place), value);
 #elif defined(__AVX__)
   _mm256_stream_ps(reinterpret_cast<float*>(place), value);
-#else
+#elif defined(__x86_64__)
   _mm_stream_ps(reinterpret_cast<float*>(place), value);
+#else
+  *place = value;  // Arm cores stop reading lines by themselves when whole ones are written.
 #endif
 }
 

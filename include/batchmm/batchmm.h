@@ -109,11 +109,11 @@ BATCHMM_API batchmm_status batchmm_plan_create(const batchmm_tensor* a, const ba
  * An Ascend target runs its kernels on the device model. */
 BATCHMM_API batchmm_status batchmm_plan_run(const batchmm_plan* plan, const void* a, const void* b,
                                             void* c, const void* addend, const void* bias);
-/* Both texts live as long as the plan. They are NULL for a NULL plan. */
+/* Both texts live as long as the plan. They are NULL for a NULL plan, or without memory. */
 BATCHMM_API const char* batchmm_plan_strategy(const batchmm_plan* plan);
 BATCHMM_API const char* batchmm_plan_explain(const batchmm_plan* plan);
 /* The plan as fields, without those that do not apply; one with a NULL name ends them. They live as
- * long as the plan. NULL for a NULL plan. */
+ * long as the plan. NULL for a NULL plan, or without memory. */
 BATCHMM_API const batchmm_field* batchmm_plan_fields(const batchmm_plan* plan);
 /* Ascend targets: the times that the device model predicts, as fields and as text. Either pointer
  * may be NULL. What they receive lives as long as the plan. */

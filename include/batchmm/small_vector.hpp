@@ -17,9 +17,7 @@ class SmallVector {
  public:
   SmallVector() {}  // NOLINT(modernize-use-equals-default): that would let `{}` zero every item
   SmallVector(std::initializer_list<T> items) : SmallVector(std::span(items)) {}
-  explicit SmallVector(std::span<const T> items) {
-    for (const T& item : items) push_back(item);
-  }
+  explicit SmallVector(std::span<const T> items) { append(items); }
   SmallVector(const SmallVector& other) { *this = other; }
   SmallVector& operator=(const SmallVector& other) {
     if (this == &other) return *this;
@@ -31,11 +29,12 @@ class SmallVector {
   void push_back(const T& item) { extend() = item; }
   /// Adds an item that the caller must set.
   T& extend() {
-    if (size_ == Capacity) {
-      throw Error(ErrorCode::invalid_argument,
-                  "a tensor has more than " + std::to_string(Capacity) + " axes");
-    }
+    require_room(1);
     return (*this)[size_++];
+  }
+  void append(std::span<const T> items) {
+    require_room(items.size());
+    for (const T& item : items) (*this)[size_++] = item;
   }
   void clear() { size_ = 0; }
   void erase(int index) {
@@ -60,6 +59,12 @@ class SmallVector {
   }
 
  private:
+  void require_room(std::size_t count) const {
+    if (count <= static_cast<std::size_t>(Capacity - size_)) return;
+    throw Error(ErrorCode::invalid_argument,
+                "a tensor has more than " + std::to_string(Capacity) + " axes");
+  }
+
   int size_ = 0;
   std::array<T, Capacity> items_;
 };

@@ -1,6 +1,7 @@
 #include "batchmm/batchmm.hpp"
 
 #include "api/plan_state.hpp"
+#include "api/recent_plans.hpp"
 #include "api/targets.hpp"
 #include "ascend/run/execute.hpp"
 #include "ascend/run/nz.hpp"
@@ -8,6 +9,7 @@
 #include "cpu/isa/dispatch.hpp"
 #include "cpu/packed.hpp"
 #include "cpu/runtime/host.hpp"
+#include "cpu/runtime/per_thread.hpp"
 #include "cpu/runtime/threads.hpp"
 #include "problem/fail.hpp"
 #include "report/ascend_plan.hpp"
@@ -26,7 +28,7 @@ bool targets_cpu(const Options& options) {
   return options.chip == nullptr && options.target == kCpuTarget;
 }
 
-cpu::Plan plan_for_cpu(const Problem& problem, const Options& options, bool b_in_strips = false) {
+cpu::Machine machine_for(const Options& options) {
   if (options.ascend.b_nz)
     throw Error(ErrorCode::unsupported, "B is in NZ, which only Ascend targets take");
   if (options.ascend.on_card || (options.tiling && !options.tiling->empty())) {
@@ -38,11 +40,11 @@ cpu::Plan plan_for_cpu(const Problem& problem, const Options& options, bool b_in
   check_thread_count(options.threads);
   cpu::Machine machine = cpu::host_machine();
   machine.threads = options.threads > 0 ? options.threads : cpu::default_threads();
-  return {problem, machine, options.strategy, b_in_strips};
+  return machine;
 }
 
 AnyPlan plan_for_target(const Problem& problem, const Options& options) {
-  if (targets_cpu(options)) return plan_for_cpu(problem, options);
+  if (targets_cpu(options)) return cpu::Plan(problem, machine_for(options), options.strategy);
   return ascend::Plan(
       problem, options.ascend,
       options.chip ? ascend::make_chip(*options.chip) : built_in_chip(options.target),
@@ -59,12 +61,18 @@ EpilogueData epilogue_of(const Options& options) {
           options.bias ? options.bias->data : nullptr};
 }
 
-// On the stack, since a small product takes less time than allocating its plan.
 void run_on_cpu(const ConstView& a, const ConstView& b, const View& c, const Options& options,
                 bool b_in_strips) {
+  const cpu::Machine machine = machine_for(options);
+  const Addresses data = addresses(a.data, b.data, c.data, epilogue_of(options));
+  const RecentPlans::Key key(a, b, c, options, machine.threads, b_in_strips);
+  auto* recent = cpu::per_thread<RecentPlans>();
+  if (const RecentPlans::Entry* known = recent ? recent->find(key) : nullptr)
+    return cpu::execute(known->problem, known->plan, data);
   const Problem problem(a, b, c, options);
-  cpu::execute(problem, plan_for_cpu(problem, options, b_in_strips),
-               addresses(a.data, b.data, c.data, epilogue_of(options)));
+  const cpu::Plan plan(problem, machine, options.strategy, b_in_strips);
+  if (recent) recent->keep(key, problem, plan);
+  cpu::execute(problem, plan, data);
 }
 
 }  // namespace

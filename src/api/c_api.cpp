@@ -1,4 +1,5 @@
 // The C API, on top of the C++ one.
+#include <memory>
 #include <mutex>
 #include <new>
 #include <string>
@@ -38,14 +39,12 @@ struct batchmm_packed {
 };
 
 struct batchmm_plan {
-  batchmm_plan(batchmm::Plan made, std::string text, batchmm::Record record)
-      : plan(std::move(made)), report(std::move(text), std::move(record)) {}
+  explicit batchmm_plan(batchmm::Plan made) : plan(std::move(made)) {}
 
   batchmm::Plan plan;
-  batchmm::CReport report;
-  // The profile is made by the first call that asks for it.
-  mutable std::mutex profile_mutex;
-  mutable std::optional<batchmm::CReport> profile;
+  // Each is made by the first call that asks for it.
+  mutable std::mutex mutex;
+  mutable std::optional<batchmm::CReport> report, profile;
 };
 
 namespace batchmm {
@@ -119,6 +118,14 @@ const Packed& to_operand(const batchmm_packed* b) {
 const char* checked_equation(const char* equation) {
   if (equation == nullptr) fail("the equation is null");
   return equation;
+}
+
+const CReport* report_of(const batchmm_plan* plan) {
+  if (plan == nullptr) return nullptr;
+  const std::scoped_lock lock(plan->mutex);
+  if (!plan->report)
+    guarded([&] { plan->report.emplace(plan->plan.explain(), plan->plan.record()); });
+  return plan->report ? &*plan->report : nullptr;
 }
 
 // Calls `function` with the arguments as the C++ API takes them.
@@ -210,8 +217,7 @@ batchmm_status batchmm_plan_create(const batchmm_tensor* a, const batchmm_tensor
   if (plan == nullptr) return guarded([] { fail("plan is null"); });
   *plan = nullptr;
   return with_arguments(a, b, c, options, [&](const auto&... arguments) {
-    const Plan made(arguments...);
-    *plan = new batchmm_plan(made, made.explain(), made.record());
+    *plan = new batchmm_plan(Plan(arguments...));
   });
 }
 
@@ -229,18 +235,20 @@ const char* batchmm_plan_strategy(const batchmm_plan* plan) {
 }
 
 const char* batchmm_plan_explain(const batchmm_plan* plan) {
-  return plan ? plan->report.text.c_str() : nullptr;
+  const CReport* report = report_of(plan);
+  return report ? report->text.c_str() : nullptr;
 }
 
 const batchmm_field* batchmm_plan_fields(const batchmm_plan* plan) {
-  return plan ? plan->report.fields.data() : nullptr;
+  const CReport* report = report_of(plan);
+  return report ? report->fields.data() : nullptr;
 }
 
 batchmm_status batchmm_plan_profile(const batchmm_plan* plan, const batchmm_field** fields,
                                     const char** text) {
   return guarded([&] {
     if (plan == nullptr) fail("plan is null");
-    const std::scoped_lock lock(plan->profile_mutex);
+    const std::scoped_lock lock(plan->mutex);
     if (!plan->profile) {
       const Profile profile = plan->plan.profile();
       plan->profile.emplace(profile.explain(), profile.record());
@@ -258,7 +266,9 @@ batchmm_status batchmm_plan_tune(const batchmm_plan* plan, batchmm_plan** tuned)
     const Tuning tuning = plan->plan.tune();
     Record record = tuning.best().record();
     record.insert(record.end(), tuning.record().begin(), tuning.record().end());
-    *tuned = new batchmm_plan(tuning.best(), tuning.best().explain() + tuning.explain(), record);
+    auto made = std::make_unique<batchmm_plan>(tuning.best());
+    made->report.emplace(tuning.best().explain() + tuning.explain(), record);
+    *tuned = made.release();
   });
 }
 

@@ -9,10 +9,8 @@
 namespace batchmm::cpu {
 namespace {
 
-void run(const Plan& plan, const Addresses& data) {
-  if (plan.tiling.nest == Nest::integers) return run_integers(plan, data);
-  const Job job(plan, data);
-  switch (plan.tiling.nest) {
+void run_nest(const Job& job) {
+  switch (job.plan.tiling.nest) {
     case Nest::epilogue: return run_epilogue(job);
     case Nest::outer: return run_outer(job);
     case Nest::merged: return run_merged(job);
@@ -20,7 +18,17 @@ void run(const Plan& plan, const Addresses& data) {
     case Nest::blocks: return run_blocks(job);
     case Nest::spans: return run_spans(job);
     case Nest::span_lanes: return run_span_lanes(job);
-    case Nest::integers: return;  // Run above, since it needs no Job.
+    case Nest::integers: return;  // Run below, since it needs no Job.
+  }
+}
+
+void run(const Plan& plan, const Addresses& data) {
+  if (plan.tiling.nest == Nest::integers) return run_integers(plan, data);
+  // The careful kernels take five instructions for one, so they run only after an underflow.
+  for (const Isa isa : {plan.machine.isa, Isa::neon_careful}) {
+    const Job job(plan, isa, data);
+    run_nest(job);
+    if (!job.may_have_flushed_too_much() || isa == Isa::neon_careful) return;
   }
 }
 
@@ -58,7 +66,10 @@ void run_through_copy(const Problem& problem, const Plan& plan, Addresses data) 
 void execute(const Problem& problem, const Plan& plan, const Addresses& data) {
   problem.check(data);
   if (problem.footprint[kC].empty()) return;
-  problem.output_overlaps_input(data) ? run_through_copy(problem, plan, data) : run(plan, data);
+  const bool may_reread_addend =
+      data[kAddend] == data[kC] && FloatMode::can_flush_too_much(plan.product.dtype());
+  may_reread_addend || problem.output_overlaps_input(data) ? run_through_copy(problem, plan, data)
+                                                           : run(plan, data);
 }
 
 }  // namespace batchmm::cpu

@@ -1,6 +1,4 @@
 // The reference is close to the exact product, and the documented arithmetic gives known values.
-#include <xmmintrin.h>
-
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -8,14 +6,35 @@
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
 
+#ifndef __aarch64__
+#include <xmmintrin.h>
+#endif
+
 namespace batchmm::test {
 namespace {
 
 BATCHMM_TEST_EACH_DTYPE(Numerics);
 
+// A mode has the exception flags too. The odd one rounds up and flushes subnormals.
+#ifdef __aarch64__
+using Exact = long double;
+constexpr std::uint64_t kOddMode = 1U << 22 | 1U << 24;
+std::uint64_t float_mode() {
+  return std::uint64_t{__builtin_aarch64_get_fpsr()} << 32 | __builtin_aarch64_get_fpcr();
+}
+void set_float_mode(std::uint64_t mode) {
+  __builtin_aarch64_set_fpcr(mode);
+  __builtin_aarch64_set_fpsr(mode >> 32);
+}
+#else
+using Exact = __float128;
+constexpr std::uint64_t kOddMode = _MM_MASK_MASK | _MM_ROUND_UP | _MM_FLUSH_ZERO_ON;
+std::uint64_t float_mode() { return _mm_getcsr(); }
+void set_float_mode(std::uint64_t mode) { _mm_setcsr(mode); }
+#endif
+
 // The bound of docs/numerics.md, against sums in 113 bits.
 TEST_P(Numerics, ReferenceIsWithinTheStatedBound) {
-  using Exact = __float128;
   const double sum_roundoff = dtype == DType::f64 ? 0x1p-53 : 0x1p-24;
   const double output_roundoff = dtype == DType::bf16 ? 0x1p-8 : dtype == DType::f16 ? 0x1p-11 : 0;
   const double output_underflow = dtype == DType::f16 ? 0x1p-25 : 0;
@@ -79,6 +98,35 @@ TEST(Subnormals, AreFlushedOnlyForBf16) {
   EXPECT_EQ(sum_of<f16>(2, {{0, 0x1p-24}}), 0x1p-24F);
 }
 
+// Just below the least normal number, one of these sums rounds up to it and the other does not.
+// Arm's own flushing would take both.
+TEST(Subnormals, AreJudgedAfterRounding) {
+  constexpr double kLeast = 0x1p-126;
+  for (const auto& [shortfall, expected] : {std::pair(0x1p-152, kLeast), {0x1p-150, 0}}) {
+    const std::vector a{bf16(-0x1p-100), bf16(kLeast)};
+    const std::vector b{bf16(shortfall * 0x1p100), bf16(1)};
+    float c = 1;
+    matmul({a, {1, 2}}, {b, {2, 1}}, {&c, {1, 1}});
+    EXPECT_EQ(c, expected);
+    EXPECT_TRUE(all_strategies_match({a, {1, 2}}, {b, {2, 1}}, {DType::f32, {1, 1}}));
+
+    // The same with the addend, and in rounding alpha.
+    const float negative = -0x1p-100F;
+    matmul({&a[1], {1, 1}}, {&b[1], {1, 1}}, {&c, {1, 1}},
+           {.beta = shortfall * 0x1p100, .addend = {{&negative, {1, 1}}}});
+    EXPECT_EQ(c, expected);
+    matmul({&b[1], {1, 1}}, {&b[1], {1, 1}}, {&c, {1, 1}}, {.alpha = kLeast - shortfall});
+    EXPECT_EQ(c, expected);
+  }
+}
+
+TEST(Subnormals, AnUnderflowLeavesAnAddendInPlaceAddedOnce) {
+  const bf16 tiny(0x1p-100);
+  float c = 3;
+  matmul({&tiny, {1, 1}}, {&tiny, {1, 1}}, {&c, {1, 1}}, {.beta = 2, .addend = {{&c, {1, 1}}}});
+  EXPECT_EQ(c, 6);
+}
+
 TEST_P(Numerics, SixteenBitTypesAccumulateInF32) {
   const Tensor c(Layout(dtype, {2, 3}));
   matmul(Tensor(Layout(dtype, {2, 8192})).fill(1), Tensor(Layout(dtype, {8192, 3})).fill(1), c);
@@ -115,19 +163,18 @@ TEST_P(Numerics, CallersFloatModeChangesNothingAndIsKept) {
   const Plan plan(a.view(), b.view(), layout, {.alpha = 0.1, .threads = 2});
   ASSERT_EQ(plan.threads(), 2);
 
-  const unsigned usual = _mm_getcsr();
-  const unsigned odd = _MM_MASK_MASK | _MM_ROUND_UP | _MM_FLUSH_ZERO_ON;
+  const std::uint64_t usual = float_mode();
   // GCC's workers keep their own modes, and LLVM's copy the caller's, so this sets both.
-  const auto set_mode = [](unsigned mode) {
+  const auto set_mode = [](std::uint64_t mode) {
 #pragma omp parallel num_threads(2)
-    _mm_setcsr(mode);
-    _mm_setcsr(mode);
+    set_float_mode(mode);
+    set_float_mode(mode);
   };
-  set_mode(odd);
+  set_mode(kOddMode);
   plan.run(a.view().data, b.view().data, actual.view().data);
   int changed = 0;
 #pragma omp parallel num_threads(2) reduction(+ : changed)
-  changed += _mm_getcsr() != odd ? 1 : 0;
+  changed += float_mode() != kOddMode ? 1 : 0;
   set_mode(usual);
   EXPECT_EQ(changed, 0);
   EXPECT_TRUE(same_bits(actual, expected));

@@ -10,7 +10,7 @@ namespace {
 using cpu::Isa;
 using testing::HasSubstr;
 
-constexpr std::array kIsas{Isa::portable, Isa::avx2, Isa::avx512, Isa::avx512_bf16};
+constexpr std::array kIsas{Isa::portable, Isa::avx2, Isa::avx512, Isa::avx512_bf16, Isa::neon};
 
 Layout f32(const Dims& shape) { return {DType::f32, shape}; }
 Layout f32_transposed(const Dims& shape) { return column_major(DType::f32, shape); }
@@ -143,7 +143,7 @@ TEST(Planner, ScratchStaysWithinItsLimit) {
                           scrambled(dtype, {batch, k, n}, true, random),
                           scrambled(dtype, {sum_batch ? 1 : batch, m, n}, false, random),
                           {.sum_batch = sum_batch});
-    const cpu::Machine machine{kIsas[draw(random, 0, 3)], 16 << draw(random, 10, 13),
+    const cpu::Machine machine{kIsas[draw(random, 0, kIsas.size() - 1)], 16 << draw(random, 10, 13),
                                128 << draw(random, 10, 18), 32 << 20, static_cast<int>(extent(8))};
     const auto forced = static_cast<Strategy>(draw(random, 0, kStrategyCount - 1));
     for (const std::optional<Strategy> strategy :

@@ -131,6 +131,48 @@ TEST(Threads, CgroupQuota) {
             std::nullopt);
 }
 
+// Each call differs from the last in one thing, over the same memory, and there are more kinds of
+// call than a thread remembers.
+TEST(RecentPlans, NeverServeAnotherProduct) {
+  Random random(1);
+  Tensor memory(Layout(DType::bf16, {4, 4, 4}));
+  const void* data = memory.randomize(random).view().data;
+  const ConstView square(data, Layout(DType::bf16, {4, 4}));
+  const ConstView row(data, Layout(DType::bf16, {4}));
+  for (int call = 0, kind = 0; call < 3000; ++call, kind ^= 1 << draw(random, 0, 9)) {
+    const auto has = [&](int bit) { return (kind >> bit & 1) != 0; };
+    const ConstView a(data, Layout(DType::bf16, {has(0) ? 1 : 4, 4, 4}));
+    Options options{.alpha = has(1) ? 2.0 : 1.0, .beta = has(2) && has(3) ? 3.0 : 1.0};
+    if (has(3)) options.addend = has(4) ? square : row;
+    if (has(5)) options.bias = row;
+    options.sum_batch = has(6);
+    const Layout c(has(7) ? DType::f32 : DType::bf16, {has(0) || has(6) ? 1 : 4, 4, 4});
+    const Tensor actual(c);
+    const Tensor expected(c);
+    const ConstView b = has(8) ? square.transposed() : square;
+    matmul(has(9) ? a.transposed() : a, b, actual, options);
+    reference_matmul(has(9) ? a.transposed() : a, b, expected, options);
+    ASSERT_TRUE(same_bits(actual, expected)) << "call " << call;
+  }
+}
+
+TEST(RecentPlans, HideNoError) {
+  const Tensor a(Layout(DType::f32, {2, 3, 3}));
+  const Tensor c(Layout(DType::f32, {3, 3}));
+  const auto error = [&](const Options& options) {
+    return error_of([&] { matmul(a, a, c, options); });
+  };
+  EXPECT_EQ(error({.sum_batch = true}), "no error");
+  EXPECT_THAT(error({}), testing::HasSubstr("C is 3x3, but"));
+  EXPECT_THAT(error({.sum_batch = true, .strategy = Strategy::k_zero}),
+              testing::HasSubstr("K is 6"));
+  EXPECT_THAT(error({.sum_batch = true, .ascend = {.b_nz = true}}), testing::HasSubstr("NZ"));
+  EXPECT_THAT(error_of([&] {
+                matmul({nullptr, a.view()}, a, c, {.sum_batch = true});
+              }),
+              testing::HasSubstr("its data is null"));
+}
+
 TEST(Memory, ScratchIsReusedBetweenCalls) {
   const Shared product(100, 300);
   ASSERT_TRUE(product.runs_right());

@@ -49,7 +49,8 @@ cpu::Machine cramped_machine(cpu::Isa isa, int threads) {
 
 std::vector<cpu::Isa> runnable_isas() {
   std::vector<cpu::Isa> isas;
-  for (int isa = 0; isa <= static_cast<int>(cpu::supported_isa()); ++isa) {
+  for (auto isa = static_cast<int>(cpu::kLeastIsa); isa <= static_cast<int>(cpu::supported_isa());
+       ++isa) {
     isas.push_back(static_cast<cpu::Isa>(isa));
   }
   return isas;
@@ -80,8 +81,8 @@ testing::AssertionResult all_strategies_match(const ConstView& a, const ConstVie
                        options.addend ? address(options.addend->data) : nullptr,
                        options.bias ? address(options.bias->data) : nullptr};
   for (const cpu::Isa isa : runnable_isas()) {
-    if (isa == cpu::Isa::avx512_bf16 && a.dtype != DType::bf16)
-      continue;  // It uses avx512's kernels.
+    const bool only_bf16 = isa == cpu::Isa::avx512_bf16 || isa == cpu::Isa::neon_careful;
+    if (only_bf16 && a.dtype != DType::bf16) continue;
     for (const auto& machine :
          {usual_machine(isa, 1), cramped_machine(isa, std::max(options.threads, 1))}) {
       for (int strategy = 0; strategy < kStrategyCount; ++strategy) {

@@ -1,7 +1,5 @@
 #include "support/reference.hpp"
 
-#include <pmmintrin.h>
-
 #include <cmath>
 #include <type_traits>
 #include <vector>
@@ -11,8 +9,35 @@
 namespace batchmm::test {
 namespace {
 
-template <class Sum>
-Sum ordered_dot(const std::vector<Sum>& a, const std::vector<Sum>& b, bool odd_first) {
+// One step of arithmetic for inputs of type T. bf16's flushing is spelled out, and takes nothing
+// from the CPU's modes, so that every CPU is held to one definition.
+template <class T, class Sum>
+Sum multiply_add(Sum a, Sum b, Sum sum) {
+  if constexpr (std::is_same_v<T, bf16>) {
+    constexpr Sum kLeast = 0x1p-126;
+    for (Sum* input : {&a, &b, &sum}) *input = std::abs(*input) < kLeast ? *input * 0 : *input;
+    const Sum result = std::fma(a, b, sum);
+    if (std::abs(result) != kLeast) return std::abs(result) < kLeast ? result * 0 : result;
+    // Subnormals are coarser, so see whether rounding to all 24 bits would have come up so far.
+    return std::abs(std::fma(2 * a, b, 2 * sum)) < 2 * kLeast ? result * 0 : result;
+  }
+  return std::fma(a, b, sum);
+}
+
+template <class T, class Sum>
+Sum add(Sum x, Sum y) {
+  return multiply_add<T>(Sum{1}, x, y);
+}
+
+template <class T, class Sum>
+Sum round_factor(double factor) {
+  const bool flushed = std::is_same_v<T, bf16> && std::abs(factor) < 0x1p-126 - 0x1p-151;
+  return static_cast<Sum>(flushed ? factor * 0 : factor);
+}
+
+template <class T, class Sum>
+Sum ordered_dot(const std::vector<Sum>& a, const std::vector<Sum>& b) {
+  const bool odd_first = std::is_same_v<T, bf16>;
   constexpr std::size_t kBlock = 256;
   constexpr std::size_t kSpan = 16 * kBlock;
   const std::size_t depth = a.size();
@@ -23,18 +48,17 @@ Sum ordered_dot(const std::vector<Sum>& a, const std::vector<Sum>& b, bool odd_f
       Sum block_sum = 0;
       for (std::size_t step = block; step < std::min(block + kBlock, depth); ++step) {
         const std::size_t k = odd_first && (step ^ 1) < depth ? step ^ 1 : step;
-        block_sum = std::fma(a[k], b[k], block_sum);
+        block_sum = multiply_add<T>(a[k], b[k], block_sum);
       }
-      span_sum += block_sum;
+      span_sum = add<T>(span_sum, block_sum);
     }
-    total += span_sum;
+    total = add<T>(total, span_sum);
   }
   return total == 0 ? 0 : total;
 }
 
 template <class T>
-[[gnu::noinline]] void multiply(const ConstView& a, const ConstView& b, const View& c,
-                                const Options& options) {
+void multiply(const ConstView& a, const ConstView& b, const View& c, const Options& options) {
   using Sum = std::conditional_t<std::is_same_v<T, double>, double, float>;
   // The axes that each element of C is summed over, apart from K; the others have extent 1.
   Dims summed = product_shape(a.shape, b.shape);
@@ -60,12 +84,13 @@ template <class T>
             static_cast<Sum>(static_cast<const T*>(b.data)[b_offset + k * b.strides.from_end(2)]));
       }
     });
-    Sum value = static_cast<Sum>(options.alpha) * ordered_dot(row, column, std::is_same_v<T, bf16>);
+    Sum value =
+        multiply_add<T>(round_factor<T, Sum>(options.alpha), ordered_dot<T>(row, column), -Sum{});
     if (options.addend && options.beta != 0) {
-      value = std::fma(static_cast<Sum>(options.beta),
-                       static_cast<Sum>(get(*options.addend, element)), value);
+      value = multiply_add<T>(round_factor<T, Sum>(options.beta),
+                              static_cast<Sum>(get(*options.addend, element)), value);
     }
-    if (options.bias) value += static_cast<Sum>(get(*options.bias, element));
+    if (options.bias) value = add<T>(value, static_cast<Sum>(get(*options.bias, element)));
     set(c, element, value);
   });
 }
@@ -74,10 +99,7 @@ template <class T>
 
 void reference_matmul(const ConstView& a, const ConstView& b, const View& c,
                       const Options& options) {
-  const unsigned mode = _mm_getcsr();
-  if (a.dtype == DType::bf16) _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
   visit(a.dtype, [&]<class T>(T) { multiply<T>(a, b, c, options); });
-  _mm_setcsr(mode);
 }
 
 }  // namespace batchmm::test

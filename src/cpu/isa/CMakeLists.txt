@@ -1,4 +1,4 @@
-set(gcc_spill_to_stack -mtune=znver3 -mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec)
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" aarch64 is_arm)
 
 # Compiles the kernels for one instruction set. dispatch.cpp checks for the features that FLAGS use.
 function(batchmm_add_kernels isa)
@@ -12,7 +12,10 @@ function(batchmm_add_kernels isa)
     target_compile_options(${name} PRIVATE -O2 -fno-tree-vectorize ${arg_FLAGS})
     # By default GCC spills addresses to vector and mask registers, where reading them waits behind
     # the arithmetic. These make it spill to the stack; they enable no instruction.
-    target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${gcc_spill_to_stack}>")
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT is_arm)
+      target_compile_options(${name} PRIVATE
+        -mtune=znver3 -mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec)
+    endif()
     # Clang's `flatten` inlines only one level of calls, which would leave a tile's sums in memory.
     # Under a sanitizer speed is lost anyway, and inlining everything would take minutes a file.
     if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
@@ -25,6 +28,12 @@ function(batchmm_add_kernels isa)
 endfunction()
 
 set(elements float double bf16 f16)
+if(is_arm)
+  batchmm_add_kernels(neon HEADER neon.hpp ELEMENTS ${elements})
+  batchmm_add_kernels(neon_careful HEADER neon.hpp ELEMENTS bf16)
+  return()
+endif()
+
 set(avx2 -mavx2 -mfma -mf16c)
 set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq)
 

@@ -83,7 +83,7 @@ void finish_rows(const Epilogue& epilogue, const Grid& sums, const Extents exten
       auto addend_row = row_of(addend);
       auto bias_row = row_of(bias);
       const auto finish_vector = [&](auto... lanes) {
-        auto value = alpha * sum.load(lanes...);
+        auto value = F::multiply(alpha, sum.load(lanes...));
         if (has_addend) value = fma(beta, addend_row.load(lanes...), value);
         if (has_bias) value += bias_row.load(lanes...);
         c_row.store(value, lanes...);

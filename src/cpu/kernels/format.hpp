@@ -105,7 +105,13 @@ struct Format {
   // Subtracting zero keeps -0, which adding would lose; compilers make it a plain broadcast.
   static Vector broadcast(Sum value) { return value - Vector{}; }
 
-  static Vector from_double(double value) { return broadcast(static_cast<Sum>(value)); }
+  // These two keep bf16's flushing the same on Arm; see neon.hpp.
+  static Vector from_double(double value) {
+    if (kPaired && __builtin_fabs(value) < 0x1p-125)
+      return broadcast(static_cast<Sum>(2 * value) / 2);
+    return broadcast(static_cast<Sum>(value));
+  }
+  static Vector multiply(Vector a, Vector b) { return kPaired ? fma(a, b, -Vector{}) : a * b; }
 
   /// Calls `function` with the format of elements that are either narrow or sums.
   static void either(bool narrow, auto function) {

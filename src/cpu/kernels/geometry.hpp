@@ -11,8 +11,8 @@ inline constexpr std::int64_t kSumSpan = 16 * kSumBlock;
 
 inline constexpr std::int64_t kCacheLine = 64;
 
-/// In rising order of ability.
-enum class Isa { portable, avx2, avx512, avx512_bf16 };
+/// x86-64's and then AArch64's, each in rising order of speed.
+enum class Isa { portable, avx2, avx512, avx512_bf16, neon_careful, neon };
 
 /// What an instruction set offers the kernels.
 struct VectorUnit {
@@ -23,6 +23,7 @@ struct VectorUnit {
 };
 
 [[gnu::always_inline]] constexpr VectorUnit vector_unit(Isa isa) {
+  if (isa >= Isa::neon_careful) return {16, 32, false, false};
   if (isa >= Isa::avx512) return {64, 32, isa == Isa::avx512_bf16, true};
   if (isa == Isa::avx2) return {32, 16, false, false};
   // Without a vector FMA big tiles gain nothing, so this set claims few registers and stays small.

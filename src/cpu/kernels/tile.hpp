@@ -154,7 +154,7 @@ struct Tile {
   /// The epilogue, for terms that are contiguous along their rows.
   void apply(const Epilogue& epilogue, const TilePlace& place) {
     const Vector alpha = F::from_double(epilogue.alpha);
-    if (epilogue.alpha != 1) for_each([&](Vector& sum) { sum *= alpha; });
+    if (epilogue.alpha != 1) for_each([&](Vector& sum) { sum = F::multiply(alpha, sum); });
     BATCHMM_NO_UNROLL
     for (const Term& term : epilogue.terms) {
       if (!term.grid.data) continue;

@@ -25,18 +25,20 @@ BlockCost block_cost(const Context& context, const Tiling& tiling) {
   // Where two cores write one row of C, their prefetchers pull its lines back and forth. That takes
   // about 150 cycles for each row, whatever K is.
   const double shared_row_cost = n_blocks > 1 ? 300.0 * context.format.lanes / (context.k + 1) : 0;
+  const std::int64_t blocks = m_blocks * n_blocks;
+  const std::int64_t longest = ceil_div(context.batches * blocks, context.threads);
+  // A thread fetches what it keeps once for all its blocks of a matrix.
+  const std::int64_t reuse = std::min(longest, blocks);
+  const bool keeps_a = tiling.a_feed == Feed::resident && m_blocks == 1;
+  const bool keeps_b = tiling.b_feed == Feed::resident && n_blocks == 1;
   const auto cost = [&](double rows, double columns) {
     // A tile one vector wide is bound by its loads, so it saves little over one that is two.
     columns = std::max<double>(columns, 2 * context.format.lanes);
-    const bool keeps_a = tiling.a_feed == Feed::resident && m_blocks == 1;
-    const bool keeps_b = tiling.b_feed == Feed::resident && n_blocks == 1;
     return rows * (columns + shared_row_cost) +
-           kFetchCost * ((keeps_a ? 0 : rows) + (keeps_b ? 0 : columns));
+           kFetchCost * (rows / (keeps_a ? reuse : 1) + columns / (keeps_b ? reuse : 1));
   };
   const double average =
       cost(static_cast<double>(context.m) / m_blocks, static_cast<double>(context.n) / n_blocks);
-  const std::int64_t blocks = m_blocks * n_blocks;
-  const std::int64_t longest = ceil_div(context.batches * blocks, context.threads);
   // Whole matrices have their smaller last blocks; a part of one may have none.
   return {(longest - longest % blocks) * average +
               longest % blocks * cost(tiling.m_block, tiling.n_block),

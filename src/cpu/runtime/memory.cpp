@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "cpu/runtime/per_thread.hpp"
 #include "plan/indexing.hpp"
 #include "problem/fail.hpp"
 
@@ -24,24 +25,15 @@ Memory allocate(std::int64_t bytes, const char* purpose) {
   return memory;
 }
 
-TeamScratch::Block* TeamScratch::store() {
-  thread_local bool destroyed = false;
-  if (destroyed) return nullptr;
-  thread_local struct Store : Block {
-    ~Store() { destroyed = true; }
-  } kept;
-  return &kept;
-}
-
 TeamScratch::TeamScratch(std::int64_t bytes) {
-  if (Block* kept = store()) std::swap(block_, *kept);
+  if (Block* kept = per_thread<Block>()) std::swap(block_, *kept);
   if (bytes <= block_.bytes) return;
   block_ = {};
   block_ = {allocate(bytes, "scratch"), bytes};
 }
 
 TeamScratch::~TeamScratch() {
-  if (Block* kept = store()) std::swap(block_, *kept);
+  if (Block* kept = per_thread<Block>()) std::swap(block_, *kept);
 }
 
 }  // namespace batchmm::cpu

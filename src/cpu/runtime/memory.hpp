@@ -32,8 +32,6 @@ class TeamScratch {
     Memory memory;
     std::int64_t bytes = 0;
   };
-  /// Null once the thread has begun to exit, when destructors may still multiply.
-  static Block* store();
 
   Block block_;
 };

@@ -71,18 +71,23 @@ class IntegerProduct {
     const std::int64_t a_step = product_.inner_k().stride[kA];
     const std::int64_t b_step = product_.inner_k().stride[kB];
     const std::int64_t b_column = product_.n.stride[kB];
+    const auto product = [&](std::int64_t k, std::int64_t column_offset) {
+      return Wide{a[k * a_step]} * b[k * b_step + column_offset];
+    };
     if (b_column == 1 && columns > kShortRow) {
-      for (std::int64_t k = 0; k < depth; ++k) {
-        const Wide scale = a[k * a_step];
+      std::int64_t k = 0;
+      for (; k + 4 <= depth; k += 4) {
         for (std::int64_t j = 0; j < columns; ++j)
-          sums[j] += static_cast<T>(scale * b[k * b_step + j]);
+          sums[j] += product(k, j) + product(k + 1, j) + product(k + 2, j) + product(k + 3, j);
+      }
+      for (; k < depth; ++k) {
+        for (std::int64_t j = 0; j < columns; ++j) sums[j] += product(k, j);
       }
       return;
     }
     for (std::int64_t j = 0; j < columns; ++j) {
       T sum = 0;
-      for (std::int64_t k = 0; k < depth; ++k)
-        sum += static_cast<T>(Wide{a[k * a_step]} * b[k * b_step + j * b_column]);
+      for (std::int64_t k = 0; k < depth; ++k) sum += product(k, j * b_column);
       sums[j] += sum;
     }
   }
@@ -92,24 +97,30 @@ class IntegerProduct {
 };
 
 template <class T>
-void run_as(const Plan& plan, const Addresses& data) {
-  const IntegerProduct<T> product(plan.product, data);
-  const int parts = team_size(static_cast<int>(plan.tiling.threads));
-  run_parts(parts, [&](int part) {
-    const Range share = even_share(product.units(), parts, part);
-    for (std::int64_t unit = share.begin; unit < share.end; ++unit) product.run(unit);
-  });
+void run_as(const Canonical& canonical, const Addresses& data, int parts, int part) {
+  const IntegerProduct<T> product(canonical, data);
+  const Range share = even_share(product.units(), parts, part);
+  for (std::int64_t unit = share.begin; unit < share.end; ++unit) product.run(unit);
+}
+
+// Clang 16 cannot flatten a function that has versions.
+#if defined(__x86_64__) && !defined(__clang__)
+[[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+#endif
+void run_part(const Canonical& product, const Addresses& data, int parts, int part) {
+  switch (size_of(product.dtype())) {
+    case 1: return run_as<std::uint8_t>(product, data, parts, part);
+    case 2: return run_as<std::uint16_t>(product, data, parts, part);
+    case 4: return run_as<std::uint32_t>(product, data, parts, part);
+    default: return run_as<std::uint64_t>(product, data, parts, part);
+  }
 }
 
 }  // namespace
 
 void run_integers(const Plan& plan, const Addresses& data) {
-  switch (size_of(plan.product.dtype())) {
-    case 1: return run_as<std::uint8_t>(plan, data);
-    case 2: return run_as<std::uint16_t>(plan, data);
-    case 4: return run_as<std::uint32_t>(plan, data);
-    default: return run_as<std::uint64_t>(plan, data);
-  }
+  const int parts = team_size(static_cast<int>(plan.tiling.threads));
+  run_parts(parts, [&](int part) { run_part(plan.product, data, parts, part); });
 }
 
 }  // namespace batchmm::cpu

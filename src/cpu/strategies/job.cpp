@@ -20,9 +20,9 @@ bool are_rows_contiguous(const Canonical& product) {
 
 }  // namespace
 
-Job::Job(const Plan& plan, const Addresses& data)
+Job::Job(const Plan& plan, Isa isa, const Addresses& data)
     : plan(plan),
-      kernels(kernels_for(plan.machine.isa, plan.product.dtype())),
+      kernels(kernels_for(isa, plan.product.dtype())),
       parts(team_size(static_cast<int>(plan.tiling.threads))),
       has_contiguous_rows(are_rows_contiguous(plan.product)),
       stores_sums_as_they_are(has_contiguous_rows && !plan.product.arithmetic.has_epilogue()),

@@ -1,6 +1,7 @@
 // One run of a plan, and the tasks that it is cut into.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "cpu/kernels/kernel_set.hpp"
@@ -18,16 +19,23 @@ struct Task {
 
 class Job {
  public:
-  Job(const Plan& plan, const Addresses& data);
+  /// `isa` has the vectors and registers of the plan's.
+  Job(const Plan& plan, Isa isa, const Addresses& data);
 
-  /// Calls `work(part, scratch)` for each of the parts, in batchmm's floating-point mode.
+  /// Calls `work()` in batchmm's floating-point mode.
+  template <class Work>
+  void in_float_mode(const Work& work) const {
+    const FloatMode mode(plan.product.dtype());
+    work();
+    if (mode.may_have_flushed_too_much()) in_doubt_.store(true, std::memory_order_relaxed);
+  }
+  /// Likewise `work(part, scratch)`, for each of the parts.
   template <class Work>
   void in_parallel(const Work& work) const {
-    run_parts(parts, [&](int part) {
-      const FloatMode mode(plan.product.dtype());
-      work(part, scratch(part));
-    });
+    run_parts(parts, [&](int part) { in_float_mode([&] { work(part, scratch(part)); }); });
   }
+  [[nodiscard]] bool may_have_flushed_too_much() const { return in_doubt_; }
+
   [[nodiscard]] char* scratch(std::int64_t part) const {
     return scratch_.data() + part * scratch_step_;
   }
@@ -72,6 +80,7 @@ class Job {
   PerOperand<std::int64_t> element_bytes_;
   std::int64_t scratch_step_;
   TeamScratch scratch_;
+  mutable std::atomic<bool> in_doubt_ = false;
 };
 
 /// One thread's tasks, in order.

@@ -39,9 +39,10 @@ class SpanRounds {
         sum_units(own, scratch);
         add_up(own, scratch, /*whole_matrices=*/true);
       });
-      const FloatMode mode(job_.plan.product.dtype());
-      for (std::int64_t part = 0; part < threads; ++part)
-        add_up(share(part), job_.scratch(part), /*whole_matrices=*/false);
+      job_.in_float_mode([&] {
+        for (std::int64_t part = 0; part < threads; ++part)
+          add_up(share(part), job_.scratch(part), /*whole_matrices=*/false);
+      });
     }
   }
 
