@@ -57,11 +57,15 @@ Vector keep_first(int count, Vector x, Vector y) {
 #ifdef __AVX512BF16__
 
 #ifdef __clang__
-// Clang 16 crashes on the bf16 vector types of these two intrinsics.
+// Clang 16 crashes on the bf16 vector types of these intrinsics.
 inline U16 narrow_bf16(F32 value) {
   U16 narrowed;
   asm("vcvtneps2bf16 %1, %0" : "=v"(narrowed) : "v"(value));
   return narrowed;
+}
+inline F32 narrow_bf16(F32 low, F32 high) {
+  asm("vcvtne2ps2bf16 %0, %1, %0" : "+v"(low) : "v"(high));
+  return low;
 }
 inline F32 dot_pairs(F32 a, F32 b, F32 sum) {
   asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
@@ -69,13 +73,20 @@ inline F32 dot_pairs(F32 a, F32 b, F32 sum) {
 }
 #else
 inline U16 narrow_bf16(F32 value) { return as<U16>(_mm512_cvtneps_pbh(value)); }
+inline F32 narrow_bf16(F32 low, F32 high) { return as<F32>(_mm512_cvtne2ps_pbh(high, low)); }
 inline F32 dot_pairs(F32 a, F32 b, F32 sum) {
   return _mm512_dpbf16_ps(sum, as<__m512bh>(a), as<__m512bh>(b));
 }
 #endif
 
+inline __mmask32 first_halves(std::int64_t count) {
+  return static_cast<__mmask32>((1ULL << count) - 1);
+}
 inline F32 load_pairs(const std::uint16_t* from, std::int64_t count) {
-  return as<F32>(_mm512_maskz_loadu_epi16(static_cast<__mmask32>((1ULL << count) - 1), from));
+  return as<F32>(_mm512_maskz_loadu_epi16(first_halves(count), from));
+}
+inline void store_pairs(std::uint16_t* to, F32 value, std::int64_t count) {
+  _mm512_mask_storeu_epi16(to, first_halves(count), as<__m512i>(value));
 }
 
 inline F32 permute_halves(F32 window, U32 index) {

@@ -40,6 +40,8 @@ Vector keep_first(int count, Vector x, Vector y);
 inline F32 dot_pairs(F32 a, F32 b, F32 sum);
 /// Up to two 16-bit values for each lane.
 inline F32 load_pairs(const std::uint16_t* from, std::int64_t count);
+inline void store_pairs(std::uint16_t* to, F32 value, std::int64_t count);
+inline F32 narrow_bf16(F32 low, F32 high);
 /// Pairs the 16-bit values of two vectors, from the one numbered `first` on.
 inline F32 make_pairs(F32 even, F32 odd, unsigned first);
 inline F32 as_low_half(U16 value);

@@ -168,6 +168,30 @@ struct Format {
     store_part(reinterpret_cast<Stored*>(to), narrow(value), mask);
   }
 
+  /// Stores adjacent vectors. Takes the lanes of the last one, or nothing for all.
+  template <int Vectors>
+  static void store_row(char* to, const Vector (&row)[Vectors], auto... last_lanes) {
+    constexpr int kStep = kLanes * kBytes;
+    // Two vectors of bf16 are rounded and stored as one.
+    constexpr int kJoined = kDot ? Vectors / 2 * 2 : 0;
+    if constexpr (kDot) {
+      BATCHMM_UNROLL
+      for (int v = 0; v < kJoined; v += 2) {
+        const Vector both = narrow_bf16(row[v], row[v + 1]);
+        if (v + 2 < Vectors || sizeof...(last_lanes) == 0) {
+          write(to + v * kStep, both);
+        } else {
+          store_pairs(reinterpret_cast<Stored*>(to + v * kStep), both,
+                      kLanes + or_all_lanes(last_lanes...));
+        }
+      }
+    }
+    BATCHMM_UNROLL
+    for (int v = kJoined; v < Vectors; ++v)
+      v + 1 < Vectors ? store(to + v * kStep, row[v])
+                      : store(to + v * kStep, row[v], mask(last_lanes)...);
+  }
+
   /// One step of a sum, on words.
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
     if constexpr (kDot) {

@@ -8,8 +8,6 @@ namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
 template <class F, class Out>
 void outer_product_as(const Product product) {
   const auto [batches, rows, columns] = product.extents;
-  const std::int64_t whole = columns / F::kLanes * F::kLanes;
-  const Mask tail = F::mask(columns - whole);
   for (std::int64_t batch = 0; batch < batches; ++batch) {
     const char* b = at(product.b, batch, 0, 0);
     std::int64_t row = 0;
@@ -19,16 +17,24 @@ void outer_product_as(const Product product) {
         BATCHMM_UNROLL
         for (int i = 0; i < Rows; ++i) a[i] = F::load_one(at(product.a, batch, row + i, 0));
         char* c = at(product.out.grid, batch, row, 0);
-        const auto multiply = [&](std::int64_t column, auto... mask) {
-          const auto b_part = F::load(b + column * F::kBytes, mask...);
+        std::int64_t column = 0;
+        const auto multiply = [&]<int Vectors>(Constant<Vectors>, auto... lanes) {
+          typename F::Vector b_part[Vectors];
+          BATCHMM_UNROLL
+          for (int v = 0; v < Vectors; ++v)
+            b_part[v] = F::load(b + (column + v * F::kLanes) * F::kBytes, F::mask(lanes)...);
           BATCHMM_UNROLL
           for (int i = 0; i < Rows; ++i) {
-            const auto sum = F::positive_zero(fma(a[i], b_part, typename F::Vector{}));
-            Out::store(c + i * product.out.grid.row + column * Out::kBytes, sum, mask...);
+            typename F::Vector sums[Vectors];
+            BATCHMM_UNROLL
+            for (int v = 0; v < Vectors; ++v)
+              sums[v] = F::positive_zero(fma(a[i], b_part[v], typename F::Vector{}));
+            Out::store_row(c + i * product.out.grid.row + column * Out::kBytes, sums, lanes...);
           }
+          column += Vectors * F::kLanes;
         };
-        for (std::int64_t column = 0; column < whole; column += F::kLanes) multiply(column);
-        if (whole < columns) multiply(whole, tail);
+        while (column + 2 * F::kLanes <= columns) multiply(Constant<2>{});
+        while (column < columns) multiply(Constant<1>{}, columns - column);
       }
     };
     // Widening B costs as much as the rest of the work, unless a few rows share it.

@@ -133,9 +133,10 @@ struct Tile {
       if (!sweep.out.grid.data) return scatter(*sweep.epilogue, place);
       apply(*sweep.epilogue, place);
     }
-    visit_as(
-        sweep.out.narrow, sweep.out.grid, place,
-        [](auto format, Vector& sum, char* to, auto... mask) { format.store(to, sum, mask...); });
+    F::either(sweep.out.narrow, [&]<class As>(As) {
+      visit_rows<As>(sweep.out.grid, place,
+                     [&](auto& row, char* to) { As::store_row(to, row, place.last_lanes); });
+    });
   }
 
  private:
@@ -159,10 +160,11 @@ struct Tile {
     for (const Term& term : epilogue.terms) {
       if (!term.grid.data) continue;
       const Vector factor = F::from_double(term.factor);
-      visit_as(term.narrow, term.grid, place,
-               [&](auto format, Vector& sum, char* from, auto... mask) {
-                 sum = fma(factor, format.load(from, mask...), sum);
-               });
+      F::either(term.narrow, [&]<class As>(As) {
+        visit<As>(term.grid, place, [&](Vector& sum, char* from, auto... mask) {
+          sum = fma(factor, As::load(from, mask...), sum);
+        });
+      });
     }
   }
 
@@ -183,27 +185,25 @@ struct Tile {
     }
   }
 
+  /// Calls `function(sums, address)` for each row.
+  template <class As>
+  void visit_rows(const Grid& grid, const TilePlace& place, auto function) {
+    const std::int64_t row_step = grid.row;
+    char* line =
+        grid.data + place.batch * grid.batch + place.row * row_step + place.column * As::kBytes;
+    BATCHMM_UNROLL
+    for (int row = 0; row < Rows; ++row, line = opaque(line + row_step)) function(sums[row], line);
+  }
+
   /// Calls `function(sum, address)` for each vector, with a mask too for the last of each row.
   template <class As>
   void visit(const Grid& grid, const TilePlace& place, auto function) {
     constexpr int kStep = F::kLanes * As::kBytes;
     const Mask mask = F::mask(place.last_lanes);
-    const std::int64_t row_step = grid.row;
-    char* line =
-        grid.data + place.batch * grid.batch + place.row * row_step + place.column * As::kBytes;
-    BATCHMM_UNROLL
-    for (int row = 0; row < Rows; ++row) {
+    visit_rows<As>(grid, place, [&](auto& row, char* line) {
       BATCHMM_UNROLL
-      for (int v = 0; v < kLast; ++v) function(sums[row][v], line + v * kStep);
-      function(sums[row][kLast], line + kLast * kStep, mask);
-      line = opaque(line + row_step);
-    }
-  }
-
-  /// The same for elements that are either F's or its sums; `function` is first given which.
-  void visit_as(bool narrow, const Grid& grid, const TilePlace& place, auto function) {
-    F::either(narrow, [&]<class As>(As format) {
-      visit<As>(grid, place, [&](Vector& sum, auto... where) { function(format, sum, where...); });
+      for (int v = 0; v < kLast; ++v) function(row[v], line + v * kStep);
+      function(row[kLast], line + kLast * kStep, mask);
     });
   }
 };
