@@ -44,6 +44,10 @@ struct Tiling {
   std::int64_t batch_block = 1;
   std::int64_t m_block = 1;
   std::int64_t n_block = 1;
+  /// If the threads do not divide the batch, these last matrices may be cut into smaller blocks.
+  struct {
+    std::int64_t matrices = 0, m_block = 1, n_block = 1;
+  } tail = {};
   std::int64_t k_block =
       kSumBlock;  ///< A streamed B is read in passes of this many rows, an even number,
   std::int64_t matrices_together = 1;  ///< and this many matrices take turns with theirs.
@@ -106,7 +110,7 @@ struct WordFormat {
   }
   /// The strips of a prepacked B, which suit tiles of any height.
   [[nodiscard]] std::int64_t prepacked_vectors() const {
-    return unit.registers < 32 ? 2 : kMaxTileVectors;
+    return unit.registers < 32 ? 2 : kUsualTileVectors;
   }
 
   VectorUnit unit;

@@ -59,6 +59,10 @@ std::string describe_tasks(const cpu::Plan& plan) {
   if (tiling.has_tiles() && plan.product.depth > tiling.k_block) {
     text += concat(", K in chunks of ", tiling.k_block);
   }
+  if (tiling.tail.matrices > 0) {
+    text += concat("; ", tiling.tail.m_block, "x", tiling.tail.n_block, " in the last ",
+                   tiling.tail.matrices, " of the batch");
+  }
   if (tiling.window > 1) text += concat(", in windows ", tiling.window, " blocks tall");
   return text;
 }

@@ -97,7 +97,9 @@ TEST(Planner, SmallProblemsStayOnTheCallingThread) {
 
 TEST(Planner, SplitsAnOddBatchWithoutCrumblingIt) {
   const cpu::Tiling tiling = plan_of(f32({3, 240, 200}), f32({3, 200, 240})).tiling;
-  EXPECT_EQ(ceil_div(240, tiling.m_block) * ceil_div(240, tiling.n_block), 2);
+  EXPECT_EQ(tiling.m_block * tiling.n_block, 240 * 240);
+  EXPECT_EQ(tiling.tail.matrices, 1);
+  EXPECT_EQ(ceil_div(240, tiling.tail.m_block) * ceil_div(240, tiling.tail.n_block), 2);
   const cpu::Tiling uneven = plan_of(f32({73, 606}), f32({606, 451})).tiling;
   EXPECT_LE(ceil_div(73, uneven.m_block) * ceil_div(451, uneven.n_block), 4);
 }

@@ -32,7 +32,9 @@ struct VectorUnit {
 
 inline constexpr int kMaxVectorBytes = 64;
 // Four vectors by six rows keeps two FMA pipes busy on 10 loads per 24 multiply-adds.
-inline constexpr int kMaxTileVectors = 4;
+inline constexpr int kUsualTileVectors = 4;
+// Wider tiles are for a few rows, which they let read B in order.
+inline constexpr int kMaxTileVectors = 8;
 // Twelve sums hide the bf16 dot product's six cycles on two pipes. A tile one vector wide may have
 // sixteen, since two tiles of eight would not.
 inline constexpr int kMaxTileRows = 16;

@@ -13,6 +13,7 @@ std::int64_t best_strip_vectors(const Context& context, std::int64_t rows, std::
   std::int64_t best = 1;
   double least = 0;
   for (int width = 1; width <= std::min<std::int64_t>(vectors, kMaxTileVectors); ++width) {
+    if (width > kUsualTileVectors && max_tile_rows(context.format.unit, width) < rows) break;
     const auto strips = static_cast<double>(ceil_div(vectors, width));
     const auto row_tiles =
         static_cast<double>(ceil_div(rows, max_tile_rows(context.format.unit, width)));

@@ -95,12 +95,13 @@ Feed Context::b_feed() const {
 
 Feed Context::uncopied_b_feed() const {
   if (b.along_k) return Feed::transposed;
-  // Word tiles are quicker to start, and prefetch all of the next B. That suits a B that is small,
-  // or one that is reread; any other is better streamed.
+  // Word tiles are quicker to start, and wider. That suits a B that is small, one that is reread,
+  // and one with more than two vectors in a row; any other is better streamed.
   const bool enough_sums = m * format.vectors(n) >= 8 || format.words(k) <= 8;
   const bool small = word_bytes(kB) <= machine.l1_bytes / 2 && enough_sums;
   const bool reread = m > streaming_rows() * (k <= 16 ? 2 : 1);
-  if (!b_stays_in_cache() || (!reread && !small)) return Feed::streamed;
+  const bool wide = format.vectors(n) > 2;
+  if (!b_stays_in_cache() || (!reread && !small && !wide)) return Feed::streamed;
   return format.is_words(false) ? Feed::in_place : format.dot ? Feed::paired : Feed::streamed;
 }
 

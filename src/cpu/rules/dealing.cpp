@@ -17,7 +17,7 @@ struct BlockCost {
   double if_even;  ///< No smaller block does better than this.
 };
 
-BlockCost block_cost(const Context& context, const Tiling& tiling) {
+BlockCost block_cost(const Context& context, const Tiling& tiling, std::int64_t matrices) {
   // Fetching a word from beyond L2, and packing it, takes as long as this many multiply-adds.
   constexpr double kFetchCost = 8;
   const std::int64_t m_blocks = ceil_div(context.m, tiling.m_block);
@@ -26,9 +26,9 @@ BlockCost block_cost(const Context& context, const Tiling& tiling) {
   // about 150 cycles for each row, whatever K is.
   const double shared_row_cost = n_blocks > 1 ? 300.0 * context.format.lanes / (context.k + 1) : 0;
   const std::int64_t blocks = m_blocks * n_blocks;
-  const std::int64_t longest = ceil_div(context.batches * blocks, context.threads);
+  const std::int64_t longest = ceil_div(matrices * blocks, context.threads);
   // A thread fetches what it keeps once for all its blocks of a matrix.
-  const std::int64_t reuse = std::min(longest, blocks);
+  const auto reuse = std::clamp<std::int64_t>(longest, 1, blocks);
   const bool keeps_a = tiling.a_feed == Feed::resident && m_blocks == 1;
   const bool keeps_b = tiling.b_feed == Feed::resident && n_blocks == 1;
   const auto cost = [&](double rows, double columns) {
@@ -42,42 +42,50 @@ BlockCost block_cost(const Context& context, const Tiling& tiling) {
   // Whole matrices have their smaller last blocks; a part of one may have none.
   return {(longest - longest % blocks) * average +
               longest % blocks * cost(tiling.m_block, tiling.n_block),
-          average * context.batches * blocks / context.threads};
+          average * matrices * blocks / context.threads};
 }
 
-// Makes the blocks smaller a step at a time, always on the side that costs less, and keeps the
-// size at which the last thread finishes first.
-void search_block(const Context& context, Tiling& tiling) {
+// Makes the blocks of the matrices that are left over smaller a step at a time, always on the side
+// that costs less, and keeps the size at which the last thread finishes first.
+void cut_tail(const Context& context, Tiling& tiling) {
   // A gain below this is within the error of the costs, and not worth the extra tasks.
   constexpr double kLeastGain = 1.02;
+  const std::int64_t left_over = context.batches % context.threads;
+  if (left_over == 0) return;
   const std::int64_t row_granule = tile_rows(context, tiling);
   const std::int64_t column_granule =
       context.format.lanes * (tiling.b_feed == Feed::prepacked ? tiling.strip_vectors : 1);
+  const double head = block_cost(context, tiling, context.batches - left_over).longest_thread;
+  const auto cost_of = [&](const Tiling& blocks) { return block_cost(context, blocks, left_over); };
   Tiling trial = tiling;
-  BlockCost cost = block_cost(context, trial);
-  for (double best = cost.longest_thread; cost.if_even * kLeastGain < best;) {
+  BlockCost cost = cost_of(trial);
+  for (double best = head + cost.longest_thread; (head + cost.if_even) * kLeastGain < best;) {
     Tiling shorter = trial;
     Tiling narrower = trial;
     shorter.m_block = even_block(context.m, trial.m_block - 1, row_granule);
     narrower.n_block = even_block(context.n, trial.n_block - 1, column_granule);
     const bool can_shorten = shorter.m_block < trial.m_block;
     const bool can_narrow = narrower.n_block < trial.n_block;
-    if (!can_shorten && !can_narrow) return;
-    const bool shorten = !can_narrow || (can_shorten && block_cost(context, shorter).if_even <=
-                                                            block_cost(context, narrower).if_even);
+    if (!can_shorten && !can_narrow) break;
+    const bool shorten =
+        !can_narrow || (can_shorten && cost_of(shorter).if_even <= cost_of(narrower).if_even);
     trial = shorten ? shorter : narrower;
-    cost = block_cost(context, trial);
-    if (cost.longest_thread * kLeastGain < best) {
-      best = cost.longest_thread;
-      tiling = trial;
+    cost = cost_of(trial);
+    if ((head + cost.longest_thread) * kLeastGain < best) {
+      best = head + cost.longest_thread;
+      tiling.tail = {left_over, trial.m_block, trial.n_block};
     }
   }
+  if (tiling.tail.matrices < context.batches) return;
+  tiling.m_block = tiling.tail.m_block;
+  tiling.n_block = tiling.tail.n_block;
+  tiling.tail = {};
 }
 
 }  // namespace
 
 void deal_to_threads(const Context& context, Tiling& tiling) {
-  if (context.threads > 1) search_block(context, tiling);
+  cut_tail(context, tiling);
   const std::int64_t blocks = blocks_per_matrix(context, tiling);
   tiling.threads = std::min(context.threads, context.batches * blocks);
   if (blocks > 1) tiling.take_one_matrix();

@@ -123,13 +123,16 @@ void BlockProduct::prepare(Routine& routine, const Task& task, std::int64_t dept
 void BlockProduct::prepare_groups(Routine& routine) const {
   const std::int64_t matrices = routine.matrices_at_once = routine.extents.batches;
   routine.ahead = {};
-  if (matrices == 1 || plan_.tiling.b_feed == Feed::streamed) return;
+  if (plan_.tiling.b_feed == Feed::streamed) return;
+  // A lone tile reads B in order, so it need look only a little ahead.
+  if (routine.cover.tiles() == 1 && b_.is_one_run(routine.b)) routine.ahead[kB] = kAheadBytes;
+  if (matrices == 1) return;
   const std::array steps{a_.is_one_run(routine.a) ? routine.sweep.a.batch : 0,
                          b_.is_one_run(routine.b) ? routine.sweep.b.batch : 0};
   if (steps[kA] + steps[kB] == 0) return;
   const std::int64_t at_once =
       std::max<std::int64_t>(plan_.machine.l1_bytes / 6 / (steps[kA] + steps[kB]), 1);
-  if (at_once >= matrices) return;
+  if (at_once >= matrices || routine.ahead[kB] != 0) return;
   routine.matrices_at_once = at_once;
   routine.ahead = {at_once * steps[kA], at_once * steps[kB]};
 }

@@ -44,7 +44,8 @@ class Feeder {
   /// Whether a chunk is one run of the caller's memory, in which each matrix has its own place.
   [[nodiscard]] bool is_one_run(const Recipe& recipe) const {
     return !packs() && recipe.next.step != 0 && recipe.next.run_end == kEndlessRun &&
-           steps_.batch > 0;
+
+           (steps_.batch > 0 || recipe.block.batches == 1);
   }
 
  private:

@@ -88,20 +88,34 @@ void Job::finish(const Task& task, Grid sums) const {
   kernels.finish(steps, sums, extents);
 }
 
-TaskQueue::TaskQueue(const Job& job, int part)
-    : job_(job),
-      m_blocks_(ceil_div(job.plan.product.m.extent, job.plan.tiling.m_block)),
-      n_blocks_(ceil_div(job.plan.product.n.extent, job.plan.tiling.n_block)) {
+TaskQueue::TaskQueue(const Job& job, int part) : job_(job) {
   const Tiling& tiling = job.plan.tiling;
-  const std::int64_t units = job.plan.product.batches * m_blocks_ * n_blocks_;
-  units_ = tiling.interleave ? Range{part, units} : even_share(units, job.parts, part);
+  const std::int64_t batches = job.plan.product.batches;
+  const std::int64_t head = batches - tiling.tail.matrices;
+  head_ = share(part, {0, head}, tiling.m_block, tiling.n_block);
+  if (head < batches)
+    tail_ = share(part, {head, batches}, tiling.tail.m_block, tiling.tail.n_block);
+}
+
+TaskQueue::Share TaskQueue::share(int part, const Range& matrices, std::int64_t m_block,
+                                  std::int64_t n_block) const {
+  const std::int64_t m_blocks = ceil_div(job_.plan.product.m.extent, m_block);
+  const std::int64_t n_blocks = ceil_div(job_.plan.product.n.extent, n_block);
+  const std::int64_t units = matrices.size() * m_blocks * n_blocks;
+  return {matrices.begin,
+          m_block,
+          n_block,
+          m_blocks,
+          n_blocks,
+          job_.plan.tiling.interleave ? Range{part, units} : even_share(units, job_.parts, part)};
 }
 
 void TaskQueue::pop(Task& task, const Task* last) {
   const Canonical& product = job_.plan.product;
   const Tiling& tiling = job_.plan.tiling;
-  const std::int64_t unit = units_.begin;
-  const std::int64_t blocks = m_blocks_ * n_blocks_;
+  auto& [first_matrix, m_block, n_block, m_blocks, n_blocks, units] = head_.empty() ? tail_ : head_;
+  const std::int64_t unit = units.begin;
+  const std::int64_t blocks = m_blocks * n_blocks;
   if (blocks == 1 && !tiling.interleave) {
     const Axis& run = product.inner_batch();
     if (left_in_run_ > 0) {
@@ -114,19 +128,19 @@ void TaskQueue::pop(Task& task, const Task* last) {
       task = job_.task(unit, 0, 0, {});
       left_in_run_ = run.extent - unit % run.extent;
     }
-    task.extents = {std::min({tiling.batch_block, left_in_run_, units_.size()}), product.m.extent,
+    task.extents = {std::min({tiling.batch_block, left_in_run_, units.size()}), product.m.extent,
                     product.n.extent};
-    units_.begin += task.extents.batches;
+    units.begin += task.extents.batches;
     left_in_run_ -= task.extents.batches;
     return;
   }
-  units_.begin += tiling.interleave ? job_.parts : 1;
-  const TilePosition block = window_order(unit % blocks, m_blocks_, n_blocks_, tiling.window);
-  const std::int64_t row = block.row * tiling.m_block;
-  const std::int64_t column = block.column * tiling.n_block;
-  task = job_.task(unit / blocks, row, column,
-                   {1, std::min(tiling.m_block, product.m.extent - row),
-                    std::min(tiling.n_block, product.n.extent - column)});
+  units.begin += tiling.interleave ? job_.parts : 1;
+  const TilePosition block = window_order(unit % blocks, m_blocks, n_blocks, tiling.window);
+  const std::int64_t row = block.row * m_block;
+  const std::int64_t column = block.column * n_block;
+  task = job_.task(
+      first_matrix + unit / blocks, row, column,
+      {1, std::min(m_block, product.m.extent - row), std::min(n_block, product.n.extent - column)});
 }
 
 }  // namespace batchmm::cpu

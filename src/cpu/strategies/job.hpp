@@ -103,12 +103,23 @@ class TaskQueue {
   }
 
  private:
-  [[nodiscard]] bool empty() const { return units_.begin >= units_.end; }
+  /// This thread's part of some matrices that are cut alike. A unit is one block of one matrix.
+  struct Share {
+    std::int64_t first_matrix;
+    std::int64_t m_block, n_block;
+    std::int64_t m_blocks, n_blocks;
+    Range units;
+
+    [[nodiscard]] bool empty() const { return units.begin >= units.end; }
+  };
+
+  [[nodiscard]] Share share(int part, const Range& matrices, std::int64_t m_block,
+                            std::int64_t n_block) const;
+  [[nodiscard]] bool empty() const { return head_.empty() && tail_.empty(); }
   void pop(Task& task, const Task* last);
 
   const Job& job_;
-  std::int64_t m_blocks_, n_blocks_;
-  Range units_;  ///< A unit is one block of one matrix.
+  Share head_, tail_{};
   std::int64_t left_in_run_ =
       0;  ///< Whole matrices that follow the last task along the batch axis.
 };
