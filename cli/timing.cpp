@@ -7,8 +7,10 @@
 namespace batchmm::cli {
 namespace {
 
-// Too short to wait for, and long enough that starting threads is small beside a slower run.
+// Too short to wait for.
 constexpr double kBudgetSeconds = 0.1;
+// Beside a run this long, starting threads is small, and repeats would outlast reading the files.
+constexpr double kLongRunSeconds = 0.02;
 // Quicker runs are timed in groups, so that reading the clock adds under 1%.
 constexpr double kShortestSampleSeconds = 10e-6;
 
@@ -24,7 +26,7 @@ double seconds_for(const std::function<void()>& work, std::int64_t runs) {
 
 Timing measure(const std::function<void()>& work, std::optional<int> repeat) {
   const double first = seconds_for(work, 1);
-  if (repeat ? *repeat == 0 : first >= kBudgetSeconds) return {first, 0};
+  if (repeat ? *repeat == 0 : first >= kLongRunSeconds) return {first, 0};
 
   std::vector<double> samples;
   std::int64_t runs = 0;

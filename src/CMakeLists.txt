@@ -63,6 +63,7 @@ batchmm_add_objects(batchmm_core
   cpu/strategies/block_product.cpp
   cpu/strategies/copy.cpp
   cpu/strategies/feeder.cpp
+  cpu/strategies/finishing.cpp
   cpu/strategies/integers.cpp
   cpu/strategies/job.cpp
   cpu/strategies/lanes.cpp

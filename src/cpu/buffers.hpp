@@ -27,6 +27,7 @@ struct Buffers {
   std::int64_t sums_row = 0;
   std::int64_t sums = 0;  ///< One task's sums. Each buffer below holds that, or several times that.
   std::int64_t block_sums_at = 0;
+  std::int64_t group_sums_at = 0;  ///< Nest::spans: those of each block that is taken at once.
   std::int64_t span_sums_at = 0;
   std::int64_t total_sums_at = 0;
   std::int64_t lane_sums_at = 0;     ///< One matrix of sums in lane form.

@@ -41,7 +41,7 @@ enum class Nest {
 struct Tiling {
   Nest nest = Nest::blocks;
   std::int64_t threads = 1;
-  std::int64_t batch_block = 1;
+  std::int64_t batch_block = 1;  ///< In Nest::spans, blocks of K stand for the matrices.
   std::int64_t m_block = 1;
   std::int64_t n_block = 1;
   /// If the threads do not divide the batch, these last matrices may be cut into smaller blocks.

@@ -52,7 +52,8 @@ std::string describe_tasks(const cpu::Plan& plan) {
   const cpu::Tiling& tiling = plan.tiling;
   if (tiling.nest == Nest::integers) return "a row of C";
   std::string text = concat(tiling.m_block, "x", tiling.n_block, " of C");
-  if (tiling.batch_block > 1) text += concat(", ", tiling.batch_block, " matrices at a time");
+  if (tiling.batch_block > 1 && !tiling.splits_k())
+    text += concat(", ", tiling.batch_block, " matrices at a time");
   if (tiling.splits_k()) {
     text += concat(", over one span of ", cpu::kSumSpan, " of K");
   }

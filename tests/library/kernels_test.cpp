@@ -36,6 +36,15 @@ TEST_P(Kernels, EveryTileTail) {
   }
 }
 
+// K is long enough for rows to share a last vector.
+TEST_P(Kernels, WideAndFoldedTiles) {
+  for (int m = 1; m <= 13; ++m) {
+    for (int n = 17; n <= (m <= 6 ? 200 : 70); n += static_cast<int>(draw(random, 1, 5))) {
+      ASSERT_TRUE(matches(dtype, {2, m, n, draw(random, 8, 11)}, 0, random));
+    }
+  }
+}
+
 TEST_P(Kernels, EveryDepthTail) {
   for (int k = 0; k <= 67; ++k) {
     for (int transposes = 0; transposes < 4; ++transposes) {
@@ -76,6 +85,59 @@ TEST_P(Kernels, DotProductsInLanes) {
     for (int n = 1; n <= 4; ++n) {
       ASSERT_TRUE(matches(dtype, {draw(random, 1, 35), m, n, draw(random, 9, 600)}, 2, random));
       ASSERT_TRUE(matches(dtype, {1, m, n, draw(random, 1024, 9000)}, 2, random));
+    }
+  }
+}
+
+TEST_P(Kernels, SmallMatricesInLanes) {
+  for (int trial = 0; trial < 120; ++trial) {
+    const Shape shape{draw(random, 14, 40), draw(random, 1, 12), draw(random, 1, 12),
+                      draw(random, 5, 40)};
+    ASSERT_TRUE(matches(dtype, shape, trial % 4, random));
+  }
+}
+
+TEST_P(Kernels, StackedMatricesAndBlocks) {
+  for (int m = 1; m <= 8; ++m) {
+    for (const std::int64_t k :
+         {draw(random, 100, 256), draw(random, 700, 2000), draw(random, 4097, 6000)}) {
+      ASSERT_TRUE(matches(dtype, {k > 4096 ? 2 : 5, m, draw(random, 1, 16), k}, m % 2, random));
+    }
+  }
+}
+
+TEST_P(Kernels, MatricesThatTheThreadsDoNotDivide) {
+  for (const Shape shape :
+       {Shape{3, 40, 50, 130}, {5, 2, 200, 300}, {4, 3000, 3, 3}, {3, 90, 400, 1}}) {
+    for (const int threads : {2, 3}) {
+      ASSERT_TRUE(matches(dtype, shape, 2 * (threads - 2), random, {.threads = threads}));
+    }
+  }
+}
+
+TEST_P(Kernels, TermsThatShortRowsShare) {
+  for (int trial = 0; trial < 60; ++trial) {
+    const std::int64_t batch = draw(random, 20, 150);
+    const std::int64_t m = draw(random, 1, 6);
+    const std::int64_t n = draw(random, 1, 9);
+    const std::int64_t k = draw(random, 0, 4);
+    const std::array<Dims, 4> shapes{{{batch, m, n}, {m, n}, {n}, {batch, 1, n}}};
+    const Tensor addend = Tensor(Layout(dtype, shapes[trial % 4])).randomize(random);
+    const Tensor bias = Tensor(scrambled(dtype, {n}, true, random)).randomize(random);
+    Options options{.beta = 0.7, .addend = addend.view()};
+    if (trial % 3 != 0) options.bias = bias.view();
+    ASSERT_TRUE(matches(dtype, {batch, m, n, k}, 0, random, options));
+  }
+}
+
+TEST_P(Kernels, SummedBatchesOfEveryRunLength) {
+  for (const std::int64_t k : {1, 2, 3, 5, 9, 16, 17, 33, 64, 100, 256, 300}) {
+    const std::int64_t batch = 300 / k + 2;
+    for (int transposes = 0; transposes < 4; ++transposes) {
+      ASSERT_TRUE(
+          all_strategies_match_on_random(stored(dtype, {2, batch, 5, k}, (transposes & 1) != 0),
+                                         stored(dtype, {1, batch, k, 19}, (transposes & 2) != 0),
+                                         Layout(dtype, {5, 19}), random, {.sum_batch = true}));
     }
   }
 }

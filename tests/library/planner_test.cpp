@@ -70,9 +70,9 @@ TEST(Planner, ThresholdsFollowTheMachine) {
             Strategy::merge_batch);
   EXPECT_EQ(strategy(f32({99, 8, 8}), f32({99, 8, 8}), usual_machine(Isa::avx2, 1)),
             Strategy::iter_batch_basic);
-  EXPECT_EQ(strategy(f32({4, 16, 65536}), f32({4, 65536, 16}), usual_machine(Isa::avx2, 4)),
+  EXPECT_EQ(strategy(f32({4, 24, 65536}), f32({4, 65536, 24}), usual_machine(Isa::avx2, 4)),
             Strategy::iter_batch_basic);
-  EXPECT_EQ(strategy(f32({4, 16, 65536}), f32({4, 65536, 16}), usual_machine(Isa::avx2, 16)),
+  EXPECT_EQ(strategy(f32({4, 24, 65536}), f32({4, 65536, 24}), usual_machine(Isa::avx2, 16)),
             Strategy::stream_k);
 }
 

@@ -67,6 +67,7 @@ template <class F, int Rows>
       const TilePlace parked{slot, row, column, F::kLanes};
       StreamingTile<F, Rows, Vectors> tile(sweep, a, b + column * F::kBytes);
       k == 0 ? tile.clear() : tile.resume(stream.parked, parked);
+      if (sweep.c_ahead != 0) tile.prefetch_output(sweep, {batch, row, column, 0});
       for_each_row<F, Rows>(depth, next_a, [&] { tile.add_rows(lanes...); });
       tile.add_odd_row(depth, lanes...);
       last ? tile.emit(sweep, {batch, row, column, F::or_all_lanes(lanes...)})
@@ -74,6 +75,9 @@ template <class F, int Rows>
     };
     std::int64_t column = 0;
     const auto left = [&] { return range.column_end - column; };
+    if constexpr (Rows <= 4 && Rows <= max_tile_rows(kUnit, 4)) {
+      for (; left() >= 4 * F::kLanes; column += 4 * F::kLanes) multiply(Constant<4>{}, column);
+    }
     if constexpr (Rows <= max_tile_rows(kUnit, 2)) {
       for (; left() > F::kLanes; column += 2 * F::kLanes) {
         if constexpr (kUnit.free_masks) {
@@ -105,9 +109,10 @@ template <class F, int Rows>
 [[gnu::flatten]] void stacked_tile(Sweep& sweep, const TileRange& range) {
   Prefetcher next_a(sweep.next_a);
   const std::int64_t lanes = range.column_end;
-  for (std::int64_t batch = range.batch; batch < range.batch_end; batch += 2) {
-    // An odd matrix at the end is its own partner.
-    const std::int64_t other = smaller(batch + 1, range.batch_end - 1);
+  // Each half of the range is read in order. An odd matrix between them is its own partner.
+  const std::int64_t half = (range.batch_end - range.batch + 1) / 2;
+  for (std::int64_t batch = range.batch; batch < range.batch + half; ++batch) {
+    const std::int64_t other = batch + half < range.batch_end ? batch + half : batch;
     StreamingTile<F, Rows, 1> first(sweep, at(sweep.a, batch, 0, 0), at(sweep.b, batch, 0, 0));
     StreamingTile<F, Rows, 1> second(sweep, at(sweep.a, other, 0, 0), at(sweep.b, other, 0, 0));
     first.clear();

@@ -12,6 +12,8 @@ Tiling tile(const Context& context) {
   const auto side =
       static_cast<std::int64_t>(std::sqrt(context.resident_budget() / context.format.word_bytes));
   Tiling tiling;
+  // Gathering may already have left A as words.
+  if (!context.a.is_direct()) tiling.a_feed = context.a_feed();
   set_blocks(context, tiling, side, side);
   deal_to_threads(context, tiling);
   return tiling;

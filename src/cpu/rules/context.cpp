@@ -83,7 +83,10 @@ Feed Context::a_feed() const {
 }
 
 Feed Context::b_feed() const {
-  if (b.along_k) return m <= streaming_rows() ? Feed::transposed : Feed::packed;
+  // Packing has less to do for each square than a tile, which shows when the squares are mostly
+  // empty.
+  const bool short_columns = k <= 8 && k < format.lanes;
+  if (b.along_k) return m <= streaming_rows() && !short_columns ? Feed::transposed : Feed::packed;
   if (!b_stays_in_cache()) return m <= streaming_rows() ? Feed::streamed : Feed::packed;
   if (format.is_words(false)) return uncopied_b_feed();
   if (format.dot) return m <= kMaxPairingRows ? uncopied_b_feed() : Feed::packed;
@@ -122,6 +125,10 @@ bool Context::has_forward_strides() const {
 bool Context::could_take_lanes() const {
   return k > 0 && m <= kMaxLaneSquares && n <= kMaxLaneSquares && m * n <= kMaxLaneSums &&
          has_forward_strides();
+}
+
+bool Context::stacking_pays() const {
+  return n <= format.lanes && m <= max_stacked_rows(format.unit) && m < format.chains() - 1;
 }
 
 bool Context::folding_pays() const {

@@ -40,6 +40,8 @@ struct Context {
   [[nodiscard]] bool has_forward_strides() const;
   /// That, and the output is small enough to be summed in lane form.
   [[nodiscard]] bool could_take_lanes() const;
+  /// Whether a streaming tile has so few sums that it should take two matrices.
+  [[nodiscard]] bool stacking_pays() const;
   /// Whether word tiles gain by sharing their last vector among rows.
   [[nodiscard]] bool folding_pays() const;
 

@@ -106,6 +106,9 @@ void group_matrices(const Context& context, Tiling& tiling) {
   const Axis& batch = context.product.inner_batch();
   std::int64_t bytes = context.m * context.n * context.format.word_bytes;
   std::int64_t budget = context.block_budget() / 2;
+  // Other nests leave their sums in scratch for the epilogue.
+  if (tiling.nest != Nest::blocks && context.product.arithmetic.has_epilogue())
+    budget = context.machine.l1_bytes / 4;
   if (tiling.nest == Nest::blocks) {
     if (tiling.a_feed == Feed::packed || tiling.b_feed == Feed::packed)
       budget = context.machine.l1_bytes;

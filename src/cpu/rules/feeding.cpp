@@ -81,8 +81,7 @@ void stream_rows(const Context& context, Tiling& tiling) {
     const std::int64_t most =
         std::min(columns / (vectors * format.lanes), streaming_lines(context, 1) / rows);
     tiling.batch_block = tiling.matrices_together = even_block(share, most, 1);
-  } else if (takes_several && vectors == 1 && rows <= max_stacked_rows(format.unit) &&
-             rows < format.chains() - 1) {
+  } else if (takes_several && context.stacking_pays()) {
     tiling.stacks = true;
     tiling.batch_block = 2;
   }

@@ -47,6 +47,8 @@ Objection basic_not_worthwhile(const Context& context) {
     return because("B has no unit stride, or its summed axes do not merge");
   if (context.b_feed() != Feed::packed) return std::nullopt;
   if (context.m <= context.streaming_rows()) {
+    if (context.b.along_k)
+      return because("K = {} is too short to transpose in each tile", context.k);
     return because("a packed B lets rows share the last vector of N = {}", context.n);
   }
   if (context.b.along_k || context.b_stays_in_cache()) {

@@ -1,6 +1,7 @@
 // A long K and a small output: threads take spans of K, and for a narrow output lanes take its
 // blocks.
 #include <algorithm>
+#include <bit>
 
 #include "cpu/rules/rules.hpp"
 
@@ -15,6 +16,24 @@ constexpr std::int64_t kLinesPerThread = 64;
 
 bool uses_lanes(const Context& context) {
   return block_lane_cycles(context) < tile_cycles(context);
+}
+
+// As many blocks of K as keep their sums, and whatever is packed for them, in L1.
+std::int64_t blocks_at_once(const Context& context) {
+  if (!context.a.flat_k || !context.b.flat_k) return 1;
+  const std::int64_t columns = round_up(context.n, context.format.lanes);
+  const std::int64_t packed_lines =
+      (context.a_feed() == Feed::packed || !context.a.unit_stride ? context.m : 0) +
+      (context.b_feed() == Feed::packed || !context.b.unit_stride ? columns : 0);
+  const std::int64_t bytes =
+      context.m * columns * context.format.word_bytes + packed_lines * context.chunk_line_bytes();
+  return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(
+      std::clamp<std::int64_t>(context.machine.l1_bytes / 2 / bytes, 1, 8)));
+}
+
+bool stacks_blocks(const Context& context) {
+  return context.b_feed() == Feed::streamed && context.stacking_pays() &&
+         blocks_at_once(context) > 1;
 }
 
 Objection cannot_run(const Context& context) {
@@ -34,6 +53,9 @@ Objection not_worthwhile(const Context& context) {
     return because("a batch of {} fills {} lanes without splitting K", context.batches,
                    context.format.lanes);
   }
+  // A thread with only one matrix has none to stack it with, but it can stack blocks.
+  if (context.k >= 4 * kSumBlock && context.batches == context.threads && stacks_blocks(context))
+    return std::nullopt;
   if (context.k <= kSumSpan) {
     return because("K = {} is within one summation span of {}", context.k, kSumSpan);
   }
@@ -41,6 +63,10 @@ Objection not_worthwhile(const Context& context) {
   const std::int64_t longest_split =
       ceil_div(context.batches * ceil_div(context.k, kSumSpan), threads) * kSumSpan;
   const std::int64_t longest_whole = ceil_div(context.batches, threads) * context.k;
+  // One block of a narrow output is too little work for a sweep, so taking several at once pays.
+  if (context.n <= 2 * context.format.lanes && longest_split < longest_whole + kSumSpan &&
+      context.batches >= threads && blocks_at_once(context) > 1)
+    return std::nullopt;
   // Adding up the spans is serial, so the split must save at least a tenth.
   if (longest_split > longest_whole - longest_whole / 10) {
     return because("splitting K does not share a batch of {} better among {} threads",
@@ -61,8 +87,10 @@ Tiling tile(const Context& context) {
     tiling.a_feed = context.a_feed();
     tiling.b_feed = context.b_feed();
     block_for_feed(context, tiling);
+    tiling.take_one_matrix();
+    tiling.batch_block = blocks_at_once(context);
+    tiling.stacks = stacks_blocks(context);
   }
-  tiling.take_one_matrix();
   tiling.m_block = context.m;
   tiling.n_block = context.n;
   tiling.threads = std::min(context.threads, context.batches * ceil_div(context.k, kSumSpan));

@@ -16,6 +16,8 @@ Objection not_worthwhile(const Context& context) {
   if (context.n < context.format.lanes) {
     return because("N = {} does not fill {} lanes", context.n, context.format.lanes);
   }
+  if (context.product.arithmetic.has_epilogue())
+    return because("tiles apply the epilogue in registers");
   return std::nullopt;
 }
 

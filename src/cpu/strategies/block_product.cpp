@@ -49,18 +49,9 @@ void BlockProduct::sum_span(const Task& task, std::int64_t k, char* sums, const 
   do {
     const Chunk chunk{&task, k};
     const std::int64_t depth = std::min(kSumBlock, span_end - k);
-    Routine& routine = routines_[depth / kSumBlock];
-    if (routine.depth != depth || routine.extents != task.extents) prepare(routine, task, depth);
     k += depth;
-
+    Routine& routine = fetch(chunk, depth, k == span_end ? next : Chunk{&task, k});
     Sweep& sweep = routine.sweep;
-    sweep.a.data = a_.fetch(routine.a, chunk);
-    sweep.b.data = b_.fetch(routine.b, chunk);
-    const Chunk following = k == span_end ? next : Chunk{&task, k};
-    a_.aim(sweep.next_a, routine.a, chunk, following);
-    b_.aim(sweep.next_b, routine.b, chunk, following);
-    sweep.stream.column_bytes_left =
-        sweep.stream.column_bytes - chunk.k * plan_.format.element_bytes;
     sweep.carry.data = chunk.k > span_start ? span_sums.data : nullptr;
     sweep.epilogue = nullptr;
     if (k < span_end || sums) {
@@ -74,6 +65,28 @@ void BlockProduct::sum_span(const Task& task, std::int64_t k, char* sums, const 
     }
     sweep_groups(routine);
   } while (k < span_end);
+}
+
+void BlockProduct::sum_chunk(const Chunk& chunk, std::int64_t depth, char* sums,
+                             const Chunk& next) {
+  Routine& routine = fetch(chunk, depth, next);
+  routine.sweep.epilogue = nullptr;
+  routine.sweep.out = {sums_grid(sums), false};
+  sweep_groups(routine);
+}
+
+BlockProduct::Routine& BlockProduct::fetch(const Chunk& chunk, std::int64_t depth,
+                                           const Chunk& next) {
+  Routine& routine = routines_[depth / kSumBlock];
+  if (routine.depth != depth || routine.extents != chunk.task->extents)
+    prepare(routine, *chunk.task, depth);
+  Sweep& sweep = routine.sweep;
+  sweep.a.data = a_.fetch(routine.a, chunk);
+  sweep.b.data = b_.fetch(routine.b, chunk);
+  a_.aim(sweep.next_a, routine.a, chunk, next);
+  b_.aim(sweep.next_b, routine.b, chunk, next);
+  sweep.stream.column_bytes_left = sweep.stream.column_bytes - chunk.k * plan_.format.element_bytes;
+  return routine;
 }
 
 void BlockProduct::prepare(Routine& routine, const Task& task, std::int64_t depth) const {

@@ -18,9 +18,8 @@ class BlockProduct {
   /// Sums over all of K and writes the task's block of C.
   void run(const Task& task, const Task* next);
 
-  /// Leaves in `sums` the sums of the span that starts at `k`. With null, which is for a product of
-  /// one span, they go on to C.
-  void sum_span(const Task& task, std::int64_t k, char* sums, const Chunk& next);
+  /// Leaves the sums of one chunk, of `depth` elements of K, in `sums`.
+  void sum_chunk(const Chunk& chunk, std::int64_t depth, char* sums, const Chunk& next);
 
  private:
   /// How chunks of one shape are done. From one to the next only addresses change, which is cheap
@@ -36,6 +35,10 @@ class BlockProduct {
   };
 
   [[nodiscard]] Grid sums_grid(char* sums) const;
+  /// Leaves in `sums` the sums of the span that starts at `k`. With null, which is for a product of
+  /// one span, they go on to C.
+  void sum_span(const Task& task, std::int64_t k, char* sums, const Chunk& next);
+  Routine& fetch(const Chunk& chunk, std::int64_t depth, const Chunk& next);
   void prepare(Routine& routine, const Task& task, std::int64_t depth) const;
   void prepare_groups(Routine& routine) const;
   static void sweep_groups(Routine& routine);

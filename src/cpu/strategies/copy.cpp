@@ -6,23 +6,40 @@
 namespace batchmm::cpu {
 namespace {
 
+void for_each_row(const Grid to, const Grid from, const Extents extents, auto copy) {
+  for (std::int64_t batch = 0; batch < extents.batches; ++batch) {
+    for (std::int64_t row = 0; row < extents.rows; ++row)
+      copy(to.data + batch * to.batch + row * to.row,
+           from.data + batch * from.batch + row * from.row);
+  }
+}
+
+// Rows of more than `Bytes` and at most twice that take two moves, which may overlap. Calling
+// memcpy would take several times as long.
+template <int Bytes>
+void copy_adjacent(const Grid& to, const Grid& from, const Extents& extents,
+                   std::int64_t row_bytes) {
+  if (row_bytes > 2 * Bytes) {
+    if constexpr (Bytes < 64) return copy_adjacent<2 * Bytes>(to, from, extents, row_bytes);
+    return for_each_row(to, from, extents, [=](char* target, const char* source) {
+      std::memcpy(target, source, row_bytes);
+    });
+  }
+  for_each_row(to, from, extents, [last = row_bytes - Bytes](char* target, const char* source) {
+    std::memcpy(target, source, Bytes);
+    std::memcpy(target + last, source + last, Bytes);
+  });
+}
+
 template <int Bytes>
 void copy_rows(const Grid to, const Grid from, const Extents extents) {
-  const bool contiguous = to.column == Bytes && from.column == Bytes;
-  for (std::int64_t batch = 0; batch < extents.batches; ++batch) {
-    for (std::int64_t row = 0; row < extents.rows; ++row) {
-      char* target = to.data + batch * to.batch + row * to.row;
-      const char* source = from.data + batch * from.batch + row * from.row;
-      if (contiguous) {
-        std::memcpy(target, source, extents.columns * Bytes);
-        continue;
-      }
+  if (to.column == Bytes && from.column == Bytes && extents.columns > 0)
+    return copy_adjacent<1>(to, from, extents, extents.columns * Bytes);
+  for_each_row(to, from, extents, [=](char* target, const char* source) {
 #pragma GCC unroll 4
-      for (std::int64_t column = 0; column < extents.columns; ++column) {
-        std::memcpy(target + column * to.column, source + column * from.column, Bytes);
-      }
-    }
-  }
+    for (std::int64_t column = 0; column < extents.columns; ++column)
+      std::memcpy(target + column * to.column, source + column * from.column, Bytes);
+  });
 }
 
 }  // namespace

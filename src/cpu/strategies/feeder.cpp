@@ -17,7 +17,9 @@ Feeder::Feeder(const Job& job, Operand operand, char* scratch)
       steps_{nullptr, job.step(job.plan.product.inner_batch(), operand),
              job.step(job.plan.product.inner_k(), operand),
              job.step(job.plan.product.free_axis(operand), operand)},
-      scratch_(scratch) {}
+      scratch_(scratch) {
+  if (job.plan.tiling.splits_k()) steps_.batch = kSumBlock * steps_.row;
+}
 
 Feeder::Block Feeder::block(const Task& task) const {
   const bool shared = feed_ == Feed::resident && steps_.batch == 0;
@@ -99,16 +101,30 @@ void Feeder::prepare_strips(Recipe& recipe, const Split& strips) const {
 
 char* Feeder::gather(const Recipe& recipe, const Chunk& chunk) const {
   const auto [matrices, depth, lines] = recipe.block;
-  const std::int64_t run = job_.plan.product.inner_k().extent;
   Grid to = recipe.source;
   to.data = scratch_ + buffer_.gathered_at;
   Grid from = steps_;
+  if (storage_.flat_k) {
+    from.data = locate(*chunk.task, chunk.k);
+    copy_elements(to, from, recipe.block, format_.element_bytes);
+    return to.data;
+  }
+  // K is a row of runs, as many of which as follow one another are copied at once.
+  const Axis& outer = job_.plan.product.k.from_end(2);
+  const std::int64_t run = job_.plan.product.inner_k().extent;
   for (std::int64_t k = chunk.k, end = k + depth; k < end;) {
-    const std::int64_t part = storage_.flat_k ? end - k : std::min(end - k, run - k % run);
-    from.data = locate(*chunk.task, k);
-    copy_elements(to, from, {matrices, part, lines}, format_.element_bytes);
-    to.data += part * to.row;
-    k += part;
+    const std::int64_t part = std::min(end - k, run - k % run);
+    const std::int64_t runs =
+        part < run ? 1 : std::min((end - k) / run, outer.extent - k / run % outer.extent);
+    char* first = locate(*chunk.task, k);
+    for (std::int64_t matrix = 0; matrix < matrices; ++matrix) {
+      copy_elements(
+          {to.data + matrix * to.batch, run * to.row, to.row, to.column},
+          {first + matrix * from.batch, job_.step(outer, operand_), from.row, from.column},
+          {runs, part, lines}, format_.element_bytes);
+    }
+    to.data += runs * part * to.row;
+    k += runs * part;
   }
   return scratch_ + buffer_.gathered_at;
 }
@@ -150,7 +166,11 @@ PrefetchCursor Feeder::cursor_over(const Extents& block, const char* first,
     run_stride = outer_stride;
     return true;
   };
-  if (join_runs(matrices, steps_.batch)) join_runs(1, 0);
+  if (runs > 1 && matrices > 1 && steps_.batch == run_bytes) {
+    run_bytes *= matrices;
+  } else if (join_runs(matrices, steps_.batch)) {
+    join_runs(1, 0);
+  }
   // A run that starts inside a line reaches into one more.
   if ((reinterpret_cast<std::uintptr_t>(first) | run_stride) % kCacheLine != 0)
     run_bytes += kCacheLine - 1;

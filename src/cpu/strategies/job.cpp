@@ -66,28 +66,6 @@ Epilogue Job::epilogue(const Task& task) const {
            {grid(task, kBias), is_narrow(kBias), 1}}};
 }
 
-void Job::finish(const Task& task, Grid sums) const {
-  Epilogue steps = epilogue(task);
-  const std::array operands{&steps.c.grid, &steps.terms[0].grid, &steps.terms[1].grid};
-  Extents extents = task.extents;
-  // Short rows that follow one another in every operand become one long row, which fills vectors.
-  const auto join = [&](std::int64_t Extents::*count, std::int64_t Grid::*outer) {
-    const auto continues = [&](const Grid* grid) {
-      return grid->*outer == extents.columns * grid->column;
-    };
-    if (extents.*count == 1) return true;
-    if (!continues(&sums)) return false;
-    if (extents.columns == 1) {
-      for (Grid* grid : operands) grid->column = grid->*outer;
-    }
-    if (!std::ranges::all_of(operands, continues)) return false;
-    extents.columns *= std::exchange(extents.*count, 1);
-    return true;
-  };
-  if (join(&Extents::rows, &Grid::row)) join(&Extents::batches, &Grid::batch);
-  kernels.finish(steps, sums, extents);
-}
-
 TaskQueue::TaskQueue(const Job& job, int part) : job_(job) {
   const Tiling& tiling = job.plan.tiling;
   const std::int64_t batches = job.plan.product.batches;

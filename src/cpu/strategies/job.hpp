@@ -9,6 +9,7 @@
 #include "cpu/runtime/float_mode.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
+#include "cpu/strategies/finishing.hpp"
 
 namespace batchmm::cpu {
 
@@ -65,7 +66,9 @@ class Job {
   }
   [[nodiscard]] Epilogue epilogue(const Task& task) const;
   /// Takes a task's sums through the epilogue to C.
-  void finish(const Task& task, Grid sums) const;
+  void finish(const Task& task, const Grid& sums) const {
+    finish_block(kernels, epilogue(task), sums, task.extents);
+  }
 
   const Plan& plan;
   const KernelSet& kernels;

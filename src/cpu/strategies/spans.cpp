@@ -131,16 +131,30 @@ class BlockQueue {
 
 }  // namespace
 
+// The blocks of a span are independent products, so tiles take them as a batch.
 void run_spans(const Job& job) {
   const SpanRounds rounds(job);
+  const Buffers& buffers = job.plan.buffers;
+  const std::int64_t most_blocks = job.plan.tiling.batch_block;
   rounds.run([&](const Range& units, char* scratch) {
     BlockProduct product(job, scratch);
+    char* block_sums = scratch + buffers.group_sums_at;
+    // They are added whole, with the padding that tiles do not write.
+    std::memset(block_sums, 0, most_blocks * buffers.sums);
     for (std::int64_t unit = units.begin; unit < units.end; ++unit) {
       const bool last = unit + 1 == units.end;
-      const Span span = rounds.span(unit);
-      const Span next = last ? span : rounds.span(unit + 1);
-      product.sum_span(span.task, span.k, rounds.slot(scratch, unit - units.begin),
-                       {last ? nullptr : &next.task, next.k});
+      auto [task, k] = rounds.span(unit);
+      const Span next = rounds.span(last ? unit : unit + 1);
+      const Chunk next_span{last ? nullptr : &next.task, next.k};
+      for (const std::int64_t end = std::min(k + kSumSpan, job.plan.product.depth); k < end;) {
+        const Chunk chunk{&task, k};
+        const std::int64_t depth = std::min(kSumBlock, end - k);
+        const std::int64_t blocks = task.extents.batches = std::min(most_blocks, (end - k) / depth);
+        k += blocks * depth;
+        product.sum_chunk(chunk, depth, block_sums, k < end ? Chunk{&task, k} : next_span);
+        job.kernels.accumulate(rounds.slot(scratch, unit - units.begin), block_sums, buffers.sums,
+                               blocks, buffers.sums / job.plan.format.word_bytes);
+      }
     }
   });
 }
