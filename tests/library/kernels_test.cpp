@@ -1,4 +1,5 @@
 // Every strategy on every instruction set equals the scalar reference, bit for bit.
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -255,6 +256,26 @@ TEST(FusedMultiplyAdd, RoundsOnce) {
     const std::vector<float> ties{1, -1, 1 + 0x1p-12F, 1 + 0x1p-12F};
     EXPECT_TRUE(all_strategies_match({a.data(), {1, 2}}, {b.data(), {2, 2}}, {DType::f32, {1, 2}}));
     EXPECT_TRUE(all_strategies_match({a.data() + 2, {1, 2}}, {ties, {2, 2}}, {DType::f32, {1, 2}}));
+  }
+}
+
+// An f32 addend brings any bits to the rounding: ties, the largest numbers, and NaNs that a carry
+// would turn into zeros.
+TEST(Rounding, ToSixteenBitsAtEveryEdge) {
+  std::vector<float> addend;
+  for (const std::uint32_t high :
+       {0x3f80, 0x3f81, 0x3fff, 0x477f, 0x7f7f, 0x7f80, 0x7fbf, 0x7fff}) {
+    for (const std::uint32_t low :
+         {0, 1, 0x0fff, 0x1000, 0x3000, 0x7fff, 0x8000, 0x8001, 0xf000, 0xffff}) {
+      for (const std::uint32_t sign : {0U, 1U << 31})
+        addend.push_back(std::bit_cast<float>(sign | high << 16 | low));
+    }
+  }
+  const std::int64_t n = std::ssize(addend);
+  for (const DType dtype : {DType::bf16, DType::f16}) {
+    EXPECT_TRUE(all_strategies_match(Tensor(Layout(dtype, {2, 2})).fill(0),
+                                     Tensor(Layout(dtype, {2, n})).fill(0), Layout(dtype, {2, n}),
+                                     {.addend = ConstView(addend, {n})}));
   }
 }
 

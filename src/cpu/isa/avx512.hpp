@@ -33,8 +33,8 @@ inline F64 fma(F64 a, F64 b, F64 sum) { return _mm512_fmadd_pd(a, b, sum); }
 // headers for the unmasked ones.
 inline constexpr Mask kAllLanes = 0xffff;
 
-inline U32 zero_extend(U16 value) {
-  return as<U32>(_mm512_maskz_cvtepu16_epi32(kAllLanes, as<__m256i>(value)));
+inline F32 widen_bf16(U16 value) {
+  return as<F32>(as<U32>(_mm512_maskz_cvtepu16_epi32(kAllLanes, as<__m256i>(value))) << 16);
 }
 inline F32 widen_f16(U16 value) { return _mm512_maskz_cvtph_ps(kAllLanes, as<__m256i>(value)); }
 inline U16 narrow_f16(F32 value) {

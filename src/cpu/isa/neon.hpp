@@ -59,7 +59,7 @@ inline F32 fma(F32 a, F32 b, F32 sum) {
   return vabsq_f32(twice) == 0x1p-125F ? twice * 0.5F : result;
 }
 
-inline U32 zero_extend(U16 value) { return vmovl_u16(value); }
+inline F32 widen_bf16(U16 value) { return as<F32>(vshll_n_u16(value, 16)); }
 inline F32 widen_f16(U16 value) { return vcvt_f32_f16(vreinterpret_f16_u16(value)); }
 inline U16 narrow_f16(F32 value) { return vreinterpret_u16_f16(vcvt_f16_f32(value)); }
 inline U16 narrow_bf16(F32 value) { return vmovn_u32(round_to_bf16(value)); }

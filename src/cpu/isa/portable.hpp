@@ -63,7 +63,7 @@ inline F64 fma(F64 a, F64 b, F64 sum) {
                                  F32);
 }
 
-inline U32 zero_extend(U16 value) { return __builtin_convertvector(value, U32); }
+inline F32 widen_bf16(U16 value) { return as<F32>(__builtin_convertvector(value, U32) << 16); }
 inline F32 widen_f16(U16 value) {
   return from_lanes<F32>([=](int i) { return static_cast<float>(as<f16>(value[i])); });
 }

@@ -36,12 +36,15 @@ Vector in_register(Vector value) {
 template <class Vector>
 Vector keep_first(int count, Vector x, Vector y);
 
+// Defined, and used, only where kUnit.joins_bf16 is set.
+inline F32 narrow_bf16(F32 first, F32 second);
+/// More 16-bit values than there are lanes, and at most twice as many.
+inline void store_pairs(std::uint16_t* to, F32 value, std::int64_t count);
+
 // Defined, and used, only where kUnit.bf16_dot is set.
 inline F32 dot_pairs(F32 a, F32 b, F32 sum);
 /// Up to two 16-bit values for each lane.
 inline F32 load_pairs(const std::uint16_t* from, std::int64_t count);
-inline void store_pairs(std::uint16_t* to, F32 value, std::int64_t count);
-inline F32 narrow_bf16(F32 low, F32 high);
 /// Pairs the 16-bit values of two vectors, from the one numbered `first` on.
 inline F32 make_pairs(F32 even, F32 odd, unsigned first);
 inline F32 as_low_half(U16 value);

@@ -128,7 +128,7 @@ struct Format {
 
   static Vector widen(StoredVector stored) {
     if constexpr (kPaired) {
-      return as<F32>(zero_extend(stored) << 16);
+      return widen_bf16(stored);
     } else if constexpr (kNarrow) {
       return widen_f16(stored);
     } else {
@@ -173,8 +173,8 @@ struct Format {
   static void store_row(char* to, const Vector (&row)[Vectors], auto... last_lanes) {
     constexpr int kStep = kLanes * kBytes;
     // Two vectors of bf16 are rounded and stored as one.
-    constexpr int kJoined = kDot ? Vectors / 2 * 2 : 0;
-    if constexpr (kDot) {
+    constexpr int kJoined = kPaired && kUnit.joins_bf16 ? Vectors / 2 * 2 : 0;
+    if constexpr (kJoined > 0) {
       BATCHMM_UNROLL
       for (int v = 0; v < kJoined; v += 2) {
         const Vector both = narrow_bf16(row[v], row[v + 1]);

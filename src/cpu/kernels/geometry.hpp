@@ -19,15 +19,16 @@ struct VectorUnit {
   int bytes;
   int registers;
   bool bf16_dot;
+  bool joins_bf16;  ///< Two vectors are rounded to bf16 for the cost of one.
   bool free_masks;  ///< Loading part of a vector costs no more than loading all of it.
 };
 
 [[gnu::always_inline]] constexpr VectorUnit vector_unit(Isa isa) {
-  if (isa >= Isa::neon_careful) return {16, 32, false, false};
-  if (isa >= Isa::avx512) return {64, 32, isa == Isa::avx512_bf16, true};
-  if (isa == Isa::avx2) return {32, 16, false, false};
+  if (isa >= Isa::neon_careful) return {16, 32, false, false, false};
+  if (isa >= Isa::avx512) return {64, 32, isa == Isa::avx512_bf16, isa == Isa::avx512_bf16, true};
+  if (isa == Isa::avx2) return {32, 16, false, true, false};
   // Without a vector FMA big tiles gain nothing, so this set claims few registers and stays small.
-  return {16, 10, false, false};
+  return {16, 10, false, false, false};
 }
 
 inline constexpr int kMaxVectorBytes = 64;

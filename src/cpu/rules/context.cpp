@@ -91,7 +91,7 @@ Feed Context::b_feed() const {
   if (format.is_words(false)) return uncopied_b_feed();
   if (format.dot) return m <= kMaxPairingRows ? uncopied_b_feed() : Feed::packed;
   // With 16 registers a full tile has none to spare for widening.
-  const std::int64_t most_rows = format.unit.registers < 32 ? streaming_rows() : kMaxWideningRows;
+  const std::int64_t most_rows = kMaxWideningRows / (format.unit.registers < 32 ? 3 : 1);
   const bool folds = folding_pays() && m >= 8 * format.vectors(n);
   return m > most_rows || folds ? Feed::packed : Feed::streamed;
 }

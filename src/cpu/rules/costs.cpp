@@ -133,7 +133,9 @@ Permutation best_permutation(const Context& context) {
 double permuting_cycles(const Context& context) {
   if (cannot_permute(context)) return kNever;
   const Permutation best = best_permutation(context);
-  const double permutes = context.format.words(context.k) * kPermute;
+  // AVX2 takes three instructions to pick from two vectors.
+  const bool slow = context.format.unit.bytes == 32 && kMergeWindows[best.windows].b_vectors > 1;
+  const double permutes = context.format.words(context.k) * kPermute * (slow ? 1.6 : 1);
   const double vectors = ceil_div(context.m, best.rows);
   const bool dense = is_contiguous(context.product.n, kC);
   return ((vectors + 1) * (permutes + 1) + vectors * kStore) / best.matrices +
