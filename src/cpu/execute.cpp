@@ -15,6 +15,7 @@ void run_nest(const Job& job) {
     case Nest::outer: return run_outer(job);
     case Nest::merged: return run_merged(job);
     case Nest::batch_lanes: return run_batch_lanes(job);
+    case Nest::across_batch: return run_across_batch(job);
     case Nest::blocks: return run_blocks(job);
     case Nest::spans: return run_spans(job);
     case Nest::span_lanes: return run_span_lanes(job);

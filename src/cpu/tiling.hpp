@@ -26,14 +26,15 @@ inline bool is_in_strips(Feed b_feed) { return b_feed >= Feed::packed; }
 
 /// The loop nest that runs a strategy.
 enum class Nest {
-  epilogue,     ///< No sums at all.
-  outer,        ///< Rows of C as multiples of one row of B.
-  merged,       ///< Rows or matrices side by side in a vector.
-  batch_lanes,  ///< One matrix in each lane.
-  blocks,       ///< Register tiles over blocks of C.
-  spans,        ///< The same, with spans of K dealt to threads.
-  span_lanes,   ///< Spans dealt to threads, and their blocks to lanes.
-  integers,     ///< Rows of C, in plain loops.
+  epilogue,      ///< No sums at all.
+  outer,         ///< Rows of C as multiples of one row of B.
+  merged,        ///< Rows or matrices side by side in a vector.
+  batch_lanes,   ///< One matrix in each lane.
+  across_batch,  ///< The same, where they lie so in memory.
+  blocks,        ///< Register tiles over blocks of C.
+  spans,         ///< The same, with spans of K dealt to threads.
+  span_lanes,    ///< Spans dealt to threads, and their blocks to lanes.
+  integers,      ///< Rows of C, in plain loops.
 };
 
 /// A *task* is one block of C, or up to `batch_block` whole matrices, summed over all of K in

@@ -17,7 +17,7 @@ std::string feed_name(const cpu::Tiling& tiling, Operand operand) {
 }
 
 std::string nest_name(Nest nest) {
-  constexpr std::array kNames{"epilogue", "outer", "merged",     "batch_lanes",
+  constexpr std::array kNames{"epilogue", "outer", "merged",     "batch_lanes", "across_batch",
                               "blocks",   "spans", "span_lanes", "integers"};
   return kNames.at(static_cast<std::size_t>(nest));
 }
@@ -40,6 +40,7 @@ std::string describe_kernel(const cpu::Plan& plan) {
       return tiling.vector_matrices > 1 ? concat(tiling.vector_matrices, " matrices in each vector")
                                         : concat(tiling.vector_rows, " rows in each vector");
     case Nest::batch_lanes: return "one matrix in each lane";
+    case Nest::across_batch: return "one matrix in each lane, as they lie in memory";
     case Nest::span_lanes: return "one block of K in each lane";
     case Nest::integers: return "plain loops over integers";
     default:

@@ -98,6 +98,26 @@ TEST_P(Kernels, SmallMatricesInLanes) {
   }
 }
 
+TEST_P(Kernels, TheBatchAsTheInnermostAxis) {
+  for (int trial = 0; trial < 40; ++trial) {
+    const std::int64_t batch = draw(random, 8, trial % 8 == 0 ? 1200 : 200);
+    const std::int64_t m = draw(random, 1, 3);
+    const std::int64_t n = draw(random, 1, 3);
+    const std::int64_t k = trial % 8 == 1 ? draw(random, 257, 600) : draw(random, 1, 7);
+    const auto layout = [&](DType type, std::int64_t rows, std::int64_t columns, bool shared) {
+      const std::int64_t count = shared ? 1 : batch;
+      return Layout(type, {count, rows, columns}, {1, columns * (count + 1), count + 1});
+    };
+    const Tensor addend = Tensor(Layout(dtype, {batch, m, n})).randomize(random);
+    Options options{.threads = 2};
+    if (trial % 5 == 0) options.addend = addend.view();
+    const DType output = size_of(dtype) == 2 && trial % 2 == 0 ? DType::f32 : dtype;
+    ASSERT_TRUE(all_strategies_match_on_random(layout(dtype, m, k, trial % 3 == 1),
+                                               layout(dtype, k, n, trial % 3 == 2),
+                                               layout(output, m, n, false), random, options));
+  }
+}
+
 TEST_P(Kernels, StackedMatricesAndBlocks) {
   for (int m = 1; m <= 8; ++m) {
     for (const std::int64_t k :

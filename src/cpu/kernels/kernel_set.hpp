@@ -161,6 +161,7 @@ struct KernelSet {
 
   MergeKernel merge[kMaxMergeDepth][kMergeWindowKinds];  ///< [depth - 1][kind]
   void (*outer_product)(const Product&);
+  void (*across_batch)(const Product&);
   LaneKernels lanes;
   LaneKernels widening_lanes;  ///< Where words are pairs: the same on single elements.
 

@@ -1,6 +1,7 @@
 // The one list of kernels.
 #pragma once
 
+#include "cpu/kernels/across_batch.hpp"
 #include "cpu/kernels/finish.hpp"
 #include "cpu/kernels/lanes.hpp"
 #include "cpu/kernels/merge.hpp"
@@ -48,6 +49,7 @@ constexpr KernelSet make_kernel_set() {
   set.pack_strips_transposed = pack_strips_transposed<F>;
   set.pack_lines = pack_lines<F>;
   set.outer_product = outer_product<F>;
+  set.across_batch = across_batch<F>;
   set.lanes = make_lane_kernels<F>();
   if constexpr (F::kDot) set.widening_lanes = make_lane_kernels<Format<Element, false>>();
   set.accumulate = accumulate<typename F::Sums>;

@@ -7,13 +7,26 @@
 namespace batchmm::cpu {
 namespace {
 
+// With no reuse in registers this takes two loads for each multiply-add, which only tiles of some
+// size can beat, after gathering.
+bool goes_across_batch(const Context& context) {
+  const Axis& batch = context.product.inner_batch();
+  const auto [least, most] = std::minmax(batch.stride[kA], batch.stride[kB]);
+  return batch.stride[kC] == 1 && least >= 0 && most == 1 &&
+         2 * batch.extent >= context.format.lanes && context.product.k.size() == 1 &&
+         context.k >= 1 && context.k <= kSumSpan &&
+         std::min({context.m, context.n, context.k}) <= 24;
+}
+
 Objection cannot_run(const Context& context) {
+  if (goes_across_batch(context)) return std::nullopt;
   const Objection objection = cannot_permute(context);
   if (!objection || matrix_lane_cycles(context) < kNever) return std::nullopt;
   return objection->and_then(because(", nor does a matrix fit in a lane"));
 }
 
 Objection not_worthwhile(const Context& context) {
+  if (goes_across_batch(context)) return std::nullopt;
   const double merged = std::min(permuting_cycles(context), matrix_lane_cycles(context));
   const double tiled = tile_cycles(context);
   if (merged < tiled) return std::nullopt;
@@ -21,6 +34,16 @@ Objection not_worthwhile(const Context& context) {
 }
 
 Tiling tile(const Context& context) {
+  if (goes_across_batch(context)) {
+    // What one row of C reads stays in L2 for the next.
+    const std::int64_t bytes = (context.n + 1) * context.k * context.format.element_bytes;
+    return {.nest = Nest::across_batch,
+            .threads = std::min(context.threads, context.format.vectors(context.batches)),
+            .batch_block = std::clamp<std::int64_t>(round_down(context.block_budget() / bytes, 128),
+                                                    128, 1024),
+            .m_block = context.m,
+            .n_block = context.n};
+  }
   if (matrix_lane_cycles(context) < permuting_cycles(context)) {
     const std::int64_t lanes = context.format.lanes;
     // Several vectors of matrices to a task spread its cost, while their sums stay in L1.

@@ -42,19 +42,11 @@ Job::Job(const Plan& plan, Isa isa, const Addresses& data)
 
 Task Job::task(std::int64_t batch, std::int64_t row, std::int64_t column,
                const Extents& extents) const {
-  PerOperand<std::int64_t> offset{};
-  const auto move = [&](const Axis& axis, std::int64_t position) {
-    for (int operand = 0; operand < kOperandCount; ++operand) {
-      offset[operand] += position * axis.stride[operand];
-    }
-  };
-  unravel(plan.product.batch, batch, move);
-  move(plan.product.m, row);
-  move(plan.product.n, column);
   Task task{data_, extents};
-  for (int operand = 0; operand < kOperandCount; ++operand) {
-    task.origin[operand] += offset[operand] * element_bytes_[operand];
-  }
+  unravel(plan.product.batch, batch,
+          [&](const Axis& axis, std::int64_t position) { move(task.origin, axis, position); });
+  move(task.origin, plan.product.m, row);
+  move(task.origin, plan.product.n, column);
   return task;
 }
 
@@ -97,11 +89,8 @@ void TaskQueue::pop(Task& task, const Task* last) {
   if (blocks == 1 && !tiling.interleave) {
     const Axis& run = product.inner_batch();
     if (left_in_run_ > 0) {
-      for (int operand = 0; operand < kOperandCount; ++operand) {
-        task.origin[operand] =
-            last->origin[operand] +
-            last->extents.batches * job_.step(run, static_cast<Operand>(operand));
-      }
+      task.origin = last->origin;
+      job_.move(task.origin, run, last->extents.batches);
     } else {
       task = job_.task(unit, 0, 0, {});
       left_in_run_ = run.extent - unit % run.extent;

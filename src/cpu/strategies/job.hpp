@@ -48,6 +48,10 @@ class Job {
   [[nodiscard]] std::int64_t step(const Axis& axis, Operand operand) const {
     return axis.stride[operand] * element_bytes_[operand];
   }
+  void move(Addresses& addresses, const Axis& axis, std::int64_t positions) const {
+    for (int operand = 0; operand < kOperandCount; ++operand)
+      addresses[operand] += positions * step(axis, static_cast<Operand>(operand));
+  }
   /// An operand as the mathematics has it: A is M by K, B is K by N, and the others M by N.
   [[nodiscard]] Grid grid(const Task& task, Operand operand) const {
     const Canonical& product = plan.product;

@@ -9,6 +9,7 @@ void run_epilogue(const Job& job);
 void run_outer(const Job& job);
 void run_merged(const Job& job);
 void run_batch_lanes(const Job& job);
+void run_across_batch(const Job& job);
 void run_blocks(const Job& job);
 void run_spans(const Job& job);
 void run_span_lanes(const Job& job);

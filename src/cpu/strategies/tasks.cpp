@@ -101,6 +101,36 @@ void run_batch_lanes(const Job& job) {
   });
 }
 
+void run_across_batch(const Job& job) {
+  const Canonical& product = job.plan.product;
+  const auto sum = [&](Product part, char* block_sums) {
+    char* sums = part.out.grid.data;
+    for (std::int64_t k = 0; k < product.depth; k += kSumBlock) {
+      part.depth = std::min(kSumBlock, product.depth - k);
+      job.kernels.across_batch(part);
+      if (k > 0) job.kernels.accumulate(sums, block_sums, 0, 1, part.extents.batches);
+      part.a.data += part.depth * part.a.column;
+      part.b.data += part.depth * part.b.row;
+      part.out.grid.data = block_sums;
+    }
+  };
+  for_each_task(job, [&](const Task& task, char* scratch) {
+    if (!product.arithmetic.has_epilogue() && product.depth <= kSumBlock)
+      return multiply_task(job, task, scratch, /*directly=*/true, job.kernels.across_batch);
+    // With one element of each matrix at a time, the sums too are contiguous along the batch.
+    for (std::int64_t row = 0; row < task.extents.rows; ++row) {
+      Task element{task.origin, {task.extents.batches, 1, 1}};
+      job.move(element.origin, product.m, row);
+      for (std::int64_t column = 0; column < task.extents.columns; ++column) {
+        multiply_task(job, element, scratch, /*directly=*/false, [&](const Product& part) {
+          sum(part, scratch + job.plan.buffers.block_sums_at);
+        });
+        job.move(element.origin, product.n, 1);
+      }
+    }
+  });
+}
+
 void run_blocks(const Job& job) {
   job.in_parallel([&](int part, char* scratch) {
     BlockProduct product(job, scratch);
