@@ -118,6 +118,22 @@ TEST_P(Kernels, TheBatchAsTheInnermostAxis) {
   }
 }
 
+TEST_P(Kernels, AllEightTransposesOfThinProducts) {
+  for (int few = 2; few <= 5; ++few) {
+    for (int transposes = 0; transposes < 8; ++transposes) {
+      const std::int64_t many = draw(random, 2100, 2200);
+      for (const auto [batch, m, n, k] :
+           {Shape{2, many, few, draw(random, 2, 8)}, {2, few, many, draw(random, 2, 8)}}) {
+        ASSERT_TRUE(
+            all_strategies_match_on_random(stored(dtype, {batch, m, k}, (transposes & 1) != 0),
+                                           stored(dtype, {batch, k, n}, (transposes & 2) != 0),
+                                           stored(dtype, {batch, m, n}, (transposes & 4) != 0),
+                                           random, {.alpha = few == 3 ? 0.3 : 1}));
+      }
+    }
+  }
+}
+
 TEST_P(Kernels, StackedMatricesAndBlocks) {
   for (int m = 1; m <= 8; ++m) {
     for (const std::int64_t k :

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/kernels/format.hpp"
+#include "cpu/kernels/transpose.hpp"
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
 
@@ -95,6 +96,29 @@ void finish_rows(const Epilogue& epilogue, const Grid& sums, const Extents exten
   }
 }
 
+/// For a dense column-major C of a few rows, with no addend or bias.
+template <class F, class Out, int Rows>
+void finish_short_columns(const Epilogue& epilogue, const Grid sums, const Extents extents) {
+  const auto alpha = F::from_double(epilogue.alpha);
+  const Grid c = epilogue.c.grid;
+  for (std::int64_t batch = 0; batch < extents.batches; ++batch) {
+    for (std::int64_t column = 0; column < extents.columns; column += F::kLanes) {
+      const std::int64_t left = extents.columns - column;
+      typename F::Vector rows[4] = {};
+      BATCHMM_UNROLL
+      for (int row = 0; row < Rows; ++row)
+        rows[row] = F::multiply(alpha, F::Sums::load(at(sums, batch, row, column), F::mask(left)));
+      char* to = at(c, batch, 0, column);
+      count_to<Rows>([&]<int Next>() {
+        constexpr int kDone = (Next - 1) * F::kLanes;
+        if (left * Rows <= kDone) return;
+        Out::store(to + kDone * Out::kBytes, small_transpose<Rows, F::kLanes, Next - 1>(rows),
+                   F::mask(left * Rows - kDone));
+      });
+    }
+  }
+}
+
 template <class F>
 [[gnu::flatten, gnu::noinline]] void finish(const Epilogue& epilogue, const Grid& sums,
                                             const Extents& extents) {
@@ -103,10 +127,19 @@ template <class F>
            operand.grid.column == (operand.narrow ? F::kBytes : F::Sums::kBytes);
   };
   if (contiguous(epilogue.c) && contiguous(epilogue.terms[0]) && contiguous(epilogue.terms[1])) {
-    finish_rows<F, true>(epilogue, sums, extents);
-  } else {
-    finish_rows<F, false>(epilogue, sums, extents);
+    return finish_rows<F, true>(epilogue, sums, extents);
   }
+  const Grid& c = epilogue.c.grid;
+  const std::int64_t bytes = epilogue.c.narrow ? F::kBytes : F::Sums::kBytes;
+  if (extents.rows > kMaxInterleavedRows || c.row != bytes || c.column != extents.rows * bytes ||
+      epilogue.terms[0].grid.data || epilogue.terms[1].grid.data)
+    return finish_rows<F, false>(epilogue, sums, extents);
+  F::either(epilogue.c.narrow, [&]<class Out>(Out) {
+    count_to<kMaxInterleavedRows>([&]<int Rows>() {
+      if (Rows > 1 && Rows == extents.rows)
+        finish_short_columns<F, Out, Rows>(epilogue, sums, extents);
+    });
+  });
 }
 
 /// finish() for one tile of a block.

@@ -47,6 +47,8 @@ inline constexpr int kStepsPerPrefetchOfA = 16;
 // The last vector of a tile serves one, two or four rows.
 inline constexpr int kFoldKinds = 3;
 inline constexpr int kMaxLaneTileSide = 4;
+// So many rows go to a dense column-major C as whole vectors.
+inline constexpr int kMaxInterleavedRows = 4;
 
 /// The stretches of A and B that merge_batch holds in registers and permutes.
 struct MergeWindows {

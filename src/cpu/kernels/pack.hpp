@@ -68,15 +68,33 @@ template <class F>
     for (; depth >= F::kVectorDepth; depth -= F::kVectorDepth) copy();
     if (depth > 0) copy(depth);
   };
-  for (std::int64_t batch = 0; batch < packing.batches; ++batch) {
-    for_each_strip<F>(packing, batch, [&](std::int64_t line, std::int64_t end, char* to) {
-      for (; line < end; line += F::kLanes, to += kUnit.bytes) {
-        const char* from = at(packing.from, batch, 0, line);
-        line + F::kLanes <= end ? copy_vector(from, F::kLanes, to)
-                                : copy_vector(from, end - line, to);
-      }
+  const auto copy_all = [&](auto copy_whole_vector) {
+    for (std::int64_t batch = 0; batch < packing.batches; ++batch) {
+      for_each_strip<F>(packing, batch, [&](std::int64_t line, std::int64_t end, char* to) {
+        for (; line < end; line += F::kLanes, to += kUnit.bytes) {
+          const char* from = at(packing.from, batch, 0, line);
+          line + F::kLanes <= end ? copy_whole_vector(from, to) : copy_vector(from, end - line, to);
+        }
+      });
+    }
+  };
+  // Short lines that adjoin need only a load for each word, not one for each line.
+  const bool adjoin =
+      packing.from.column == packing.depth * F::kBytes && (!F::kPaired || packing.depth % 2 == 0);
+  if (!adjoin || packing.depth == 0 || F::words(packing.depth) > 4)
+    return copy_all([&](const char* from, char* to) { copy_vector(from, F::kLanes, to); });
+  count_to<4>([&]<int Words>() {
+    if (Words != F::words(packing.depth)) return;
+    copy_all([&](const char* from, char* to) {
+      typename F::Vector run[4] = {};
+      BATCHMM_UNROLL
+      for (int v = 0; v < Words; ++v)
+        run[v] = F::load_words(from + v * F::kVectorDepth * F::kBytes);
+      count_to<Words>([&]<int Next>() {
+        write(to + (Next - 1) * packing.to.row, small_transpose<F::kLanes, Words, Next - 1>(run));
+      });
     });
-  }
+  });
 }
 
 /// Writes whole vectors, so each line needs room for a multiple of one.

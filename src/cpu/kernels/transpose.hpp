@@ -62,6 +62,26 @@ void for_each_transposed(Vector (&lines)[Width], std::int64_t words, auto use) {
   }
 }
 
+/// Gives each lane the one that `Source(lane)` names among those of four vectors.
+template <auto Source, class Vector>
+Vector shuffle_four(const Vector (&x)[4]) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+    constexpr int kTwo = 2 * sizeof...(Lane);
+    const Vector low = __builtin_shufflevector(x[0], x[1], Source(Lane) % kTwo...);
+    const Vector high = __builtin_shufflevector(x[2], x[3], Source(Lane) % kTwo...);
+    return __builtin_shufflevector(low, high, (Lane + Source(Lane) / kTwo * kTwo / 2)...);
+  }(std::make_integer_sequence<int, sizeof(Vector) / sizeof(x[0][0])>{});
+}
+
+/// One vector of the transpose of a dense matrix that fills up to four.
+template <int Rows, int Columns, int Index, class Vector>
+Vector small_transpose(const Vector (&matrix)[4]) {
+  return shuffle_four<[](int lane) {
+    const int element = Index * static_cast<int>(sizeof(Vector) / sizeof(Vector{}[0])) + lane;
+    return element % Rows * Columns + element / Rows;
+  }>(matrix);
+}
+
 /// Lines that are contiguous along K, one for each lane.
 struct Lines {
   const char* first;

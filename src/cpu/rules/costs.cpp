@@ -72,9 +72,12 @@ double tile_cycles(const Context& context) {
   if (feed == Feed::packed) step += vectors * kStore;
   if (context.a_feed() == Feed::packed)
     step += kStore * (context.a.along_k ? m / format.lanes : 2 * format.vectors(context.m));
-  const double stores = is_contiguous(context.product.n, kC)
-                            ? m * vectors * kStore
-                            : m * context.n * kStore + 5 * kCall * tiles;
+  const Canonical& product = context.product;
+  const bool interleaves =
+      m <= kMaxInterleavedRows && product.m.stride[kC] == 1 && product.n.stride[kC] == context.m;
+  double stores = m * vectors * kStore;
+  if (!is_contiguous(product.n, kC))
+    stores = (interleaves ? 3 * stores : m * context.n * kStore) + 5 * kCall * tiles;
   const int packings = (feed == Feed::packed ? 1 : 0) + (context.a_feed() == Feed::packed ? 1 : 0);
   return words * std::max(step, waiting) + stores + kCall * (tiles + 2 * packings);
 }
