@@ -27,6 +27,7 @@ RecentPlans::Key::Key(const Layout& a, const Layout& b, const Layout& c, const O
       std::bit_cast<std::int64_t>(options.alpha), std::bit_cast<std::int64_t>(options.beta),
       options.sum_batch, threads, b_in_strips,
       options.strategy ? static_cast<int>(*options.strategy) : INT64_MIN});
+  for (const std::int64_t number : numbers) hash = std::rotl(hash, 7) + number;
 }
 
 const RecentPlans::Entry* RecentPlans::find(const Key& key) {

@@ -17,6 +17,7 @@ class RecentPlans {
         bool b_in_strips);
     bool operator==(const Key&) const = default;
 
+    std::uint64_t hash = 0;  ///< Compared first.
     SmallVector<std::int64_t, 8 + kOperandCount * (1 + 2 * kMaxRank)> numbers;
   };
   struct Entry {
