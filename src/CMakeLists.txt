@@ -38,6 +38,7 @@ batchmm_add_objects(batchmm_core
   plan/reason.cpp
   plan/strategy.cpp
   cpu/buffers.cpp
+  cpu/converter.cpp
   cpu/execute.cpp
   cpu/lane_form.cpp
   cpu/packed.cpp
@@ -83,6 +84,7 @@ batchmm_add_objects(batchmm_core
   report/svg.cpp
   api/batchmm.cpp
   api/c_api.cpp
+  api/conversion.cpp
   api/device.cpp
   api/einsum.cpp
   api/profile.cpp

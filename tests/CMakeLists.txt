@@ -13,6 +13,7 @@ add_executable(library_tests
   support/oracle.cpp
   support/reference.cpp
   support/tensor.cpp
+  library/conversion_test.cpp
   library/einsum_test.cpp
   library/integers_test.cpp
   library/invariance_test.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "batchmm/conversion.hpp"
 #include "cases/reject.hpp"
 
 namespace batchmm::cli {
@@ -19,13 +20,6 @@ void swap_bytes(std::span<std::byte> bytes) {
       std::swap(element[i], element[sizeof(T) - 1 - i]);
     }
   }
-}
-
-template <class From, class To>
-void convert(const void* source, void* destination, std::int64_t count) {
-  const auto* from = static_cast<const From*>(source);
-  std::transform(from, from + count, static_cast<To*>(destination),
-                 [](From value) { return static_cast<To>(static_cast<double>(value)); });
 }
 
 }  // namespace
@@ -50,9 +44,7 @@ void NpyReader::read_into(cases::Tensor& tensor) {
       continue;
     }
     read_native(std::span(staging).first(count * size_of(from)));
-    visit(from, [&]<class From>(From) {
-      visit(to, [&]<class To>(To) { convert<From, To>(staging.data(), chunk.data(), count); });
-    });
+    convert({staging.data(), {from, {count}}}, {chunk.data(), {to, {count}}});
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "batchmm/conversion.hpp"
 #include "batchmm/dtype.hpp"
 #include "batchmm/error.hpp"
 #include "batchmm/export.h"
@@ -68,6 +69,8 @@ BATCHMM_API std::int64_t nz_bytes(const Layout& b);
 /// Writes B to `nz`, in the form that AscendOptions::b_nz asks for. Its layout is then that of a
 /// dense B, transposed if this one is stored so.
 BATCHMM_API void to_nz(const ConstView& b, void* nz);
+/// The inverse.
+BATCHMM_API void from_nz(const void* nz, const View& b);
 
 class Tuning;
 
@@ -104,6 +107,10 @@ class BATCHMM_API Plan {
 
   std::shared_ptr<const State> state_;
 };
+
+/// einsum(), checked and planned once.
+BATCHMM_API Plan einsum_plan(std::string_view equation, const Layout& a, const Layout& b,
+                             const Layout& c, const Options& options = {});
 
 /// The outcome of Plan::tune(). Its times are predicted.
 class BATCHMM_API Tuning {

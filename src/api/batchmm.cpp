@@ -152,6 +152,8 @@ std::int64_t nz_bytes(const Layout& b) { return ascend::nz_bytes(b); }
 
 void to_nz(const ConstView& b, void* nz) { ascend::to_nz(b, nz); }
 
+void from_nz(const void* nz, const View& b) { ascend::from_nz(nz, b); }
+
 Record decode_tiling_key(std::int64_t key) {
   return report::record(ascend::TilingKey::decode(key));
 }

@@ -3,6 +3,16 @@
 #include "problem/fail.hpp"
 
 namespace batchmm {
+namespace {
+
+Options summing(Options options) {
+  if (options.addend || options.bias || options.ascend.b_nz)
+    fail("einsum takes no addend, no bias and no B in NZ");
+  options.sum_batch = true;
+  return options;
+}
+
+}  // namespace
 
 Dims einsum_shape(std::string_view equation, const Dims& a, const Dims& b) {
   return einsum_lowering::Equation(equation, a, b).output_shape();
@@ -10,12 +20,14 @@ Dims einsum_shape(std::string_view equation, const Dims& a, const Dims& b) {
 
 void einsum(std::string_view equation, const ConstView& a, const ConstView& b, const View& c,
             const Options& options) {
-  if (options.addend || options.bias || options.ascend.b_nz)
-    fail("einsum takes no addend, no bias and no B in NZ");
   const einsum_lowering::Product product = einsum_lowering::lower(equation, a, b, c);
-  Options summing = options;
-  summing.sum_batch = true;
-  matmul({a.data, product.a}, {b.data, product.b}, {c.data, product.c}, summing);
+  matmul({a.data, product.a}, {b.data, product.b}, {c.data, product.c}, summing(options));
+}
+
+Plan einsum_plan(std::string_view equation, const Layout& a, const Layout& b, const Layout& c,
+                 const Options& options) {
+  const einsum_lowering::Product product = einsum_lowering::lower(equation, a, b, c);
+  return {product.a, product.b, product.c, summing(options)};
 }
 
 }  // namespace batchmm

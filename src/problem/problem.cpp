@@ -160,13 +160,8 @@ Problem::Problem(const Layout& a, const Layout& b, const Layout& c, const Option
 
 void Problem::check(const Addresses& data) const {
   for (int operand = 0; operand < kOperandCount; ++operand) {
-    if (footprint[operand].empty()) continue;
-    if (data[operand] == nullptr)
-      fail(kOperandNames[operand], " has elements, but its data is null");
-    const int size = size_of(arithmetic.dtype[operand]);
-    if ((reinterpret_cast<std::uintptr_t>(data[operand]) & (size - 1)) != 0) {
-      fail(kOperandNames[operand], "'s data is not aligned to its ", size, "-byte elements");
-    }
+    if (!footprint[operand].empty())
+      check_address(data[operand], arithmetic.dtype[operand], kOperandNames[operand]);
   }
 }
 
@@ -178,13 +173,8 @@ bool Problem::addend_is_output(const Addresses& data) const {
 }
 
 bool Problem::output_overlaps_input(const Addresses& data) const {
-  const auto address = [&](Operand operand, std::int64_t offset) {
-    return reinterpret_cast<std::uintptr_t>(data[operand]) + offset;
-  };
   const auto overlaps = [&](Operand input) {
-    return !footprint[input].empty() &&
-           address(input, footprint[input].begin) < address(kC, footprint[kC].end) &&
-           address(kC, footprint[kC].begin) < address(input, footprint[input].end);
+    return overlap(data[input], footprint[input], data[kC], footprint[kC]);
   };
   // Each element of the addend is read once, just before the same element of C is written.
   return overlaps(kA) || overlaps(kB) || overlaps(kBias) ||

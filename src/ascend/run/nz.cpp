@@ -1,5 +1,6 @@
 #include "ascend/run/nz.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -25,45 +26,70 @@ Layout nz_form(const Layout& stored) {
   return {stored.dtype, shape};
 }
 
-}  // namespace
-
-std::int64_t nz_bytes(const Layout& b) { return nz_form(stored_form(b)).size() * size_of(b.dtype); }
-
-void to_nz(const ConstView& b, void* nz) {
-  const Layout stored = stored_form(b);
-  const std::int64_t bytes = ascend::nz_bytes(b);
-  if (bytes == 0) return;
+void check_addresses(const ConstView& b, const void* nz, std::int64_t bytes) {
   if (b.data == nullptr || nz == nullptr)
     fail(nz ? "B" : "the NZ copy", " has elements, but its data is null");
-  const Footprint footprint = checked_footprint(b, "B");
-  const auto* source = static_cast<const char*>(b.data);
-  auto* target = static_cast<char*>(nz);
-  if (std::less<>()(source + footprint.begin, target + bytes) &&
-      std::less<>()(target, source + footprint.end))
-    fail("the NZ copy overlaps B");
+  if (overlap(b.data, checked_footprint(b, "B"), nz, {0, bytes})) fail("the NZ copy overlaps B");
+}
 
-  const std::int64_t size = size_of(b.dtype);
+// Calls `copy(in_b, in_nz, bytes)` with the byte offsets of each run of elements.
+template <class Copy>
+void for_each_run(const Layout& stored, const Copy& copy) {
+  const std::int64_t size = size_of(stored.dtype);
   const std::int64_t width = kBlockBytes / size;
   const std::int64_t rows = stored.shape.from_end(2);
   const std::int64_t columns = stored.shape.from_end(1);
-  const std::int64_t matrix_bytes = nz_elements(rows, columns, size) * size;
-  std::memset(nz, 0, bytes);
-  for (std::int64_t matrix = 0; matrix < bytes / matrix_bytes; ++matrix) {
+  const std::int64_t step = stored.strides.from_end(1);
+  for (std::int64_t matrix = 0; matrix < stored.size() / (rows * columns); ++matrix) {
     std::int64_t first = 0;
     for (std::int64_t axis = 3, rest = matrix; axis <= stored.shape.size(); ++axis) {
       const std::int64_t extent = stored.shape.from_end(static_cast<int>(axis));
       first += std::exchange(rest, rest / extent) % extent *
                stored.strides.from_end(static_cast<int>(axis));
     }
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::int64_t column = 0; column < columns; ++column) {
-        const std::int64_t to = (column / width * padded(rows) + row) * width + column % width;
-        const std::int64_t from =
-            first + row * stored.strides.from_end(2) + column * stored.strides.from_end(1);
-        std::memcpy(target + matrix * matrix_bytes + to * size, source + from * size, size);
+    // A band of rows goes strip by strip, so that both sides use whole cache lines.
+    for (std::int64_t band = 0; band < rows; band += kCube) {
+      for (std::int64_t column = 0; column < columns; column += width) {
+        const std::int64_t strip =
+            matrix * nz_elements(rows, columns, size) + column * padded(rows);
+        for (std::int64_t row = band; row < std::min(band + kCube, rows); ++row) {
+          const std::int64_t in_b =
+              (first + row * stored.strides.from_end(2) + column * step) * size;
+          const std::int64_t in_nz = (strip + row * width) * size;
+          if (step == 1 && column + width <= columns) {
+            copy(in_b, in_nz, kBlockBytes);
+            continue;
+          }
+          for (std::int64_t i = 0; i < std::min(width, columns - column); ++i)
+            copy(in_b + i * step * size, in_nz + i * size, size);
+        }
       }
     }
   }
+}
+
+}  // namespace
+
+std::int64_t nz_bytes(const Layout& b) { return nz_form(stored_form(b)).size() * size_of(b.dtype); }
+
+void to_nz(const ConstView& b, void* nz) {
+  const std::int64_t bytes = ascend::nz_bytes(b);
+  if (bytes == 0) return;
+  check_addresses(b, nz, bytes);
+  std::memset(nz, 0, bytes);
+  for_each_run(stored_form(b), [&](std::int64_t in_b, std::int64_t in_nz, std::int64_t count) {
+    std::memcpy(static_cast<char*>(nz) + in_nz, static_cast<const char*>(b.data) + in_b, count);
+  });
+}
+
+void from_nz(const void* nz, const View& b) {
+  const std::int64_t bytes = ascend::nz_bytes(b);
+  if (bytes == 0) return;
+  check_addresses(b, nz, bytes);
+  require_distinct_elements(b, "B");
+  for_each_run(stored_form(b), [&](std::int64_t in_b, std::int64_t in_nz, std::int64_t count) {
+    std::memcpy(static_cast<char*>(b.data) + in_b, static_cast<const char*>(nz) + in_nz, count);
+  });
 }
 
 }  // namespace batchmm::ascend

@@ -7,5 +7,6 @@ namespace batchmm::ascend {
 
 std::int64_t nz_bytes(const Layout& b);
 void to_nz(const ConstView& b, void* nz);
+void from_nz(const void* nz, const View& b);
 
 }  // namespace batchmm::ascend

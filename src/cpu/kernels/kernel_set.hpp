@@ -168,6 +168,8 @@ struct KernelSet {
   /// Adds each part to `total` in turn. All are runs of `length` sums.
   void (*accumulate)(char* total, const char* parts, std::int64_t part_step,
                      std::int64_t part_count, std::int64_t length);
+  /// Between adjacent sums and adjacent elements.
+  void (*convert)(const char* from, char* to, std::int64_t count, bool narrows);
   /// Takes sums to C. They are contiguous along their rows.
   void (*finish)(const Epilogue&, const Grid& sums, const Extents&);
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/kernels/across_batch.hpp"
+#include "cpu/kernels/convert.hpp"
 #include "cpu/kernels/finish.hpp"
 #include "cpu/kernels/lanes.hpp"
 #include "cpu/kernels/merge.hpp"
@@ -53,6 +54,7 @@ constexpr KernelSet make_kernel_set() {
   set.lanes = make_lane_kernels<F>();
   if constexpr (F::kDot) set.widening_lanes = make_lane_kernels<Format<Element, false>>();
   set.accumulate = accumulate<typename F::Sums>;
+  if constexpr (F::kNarrow) set.convert = convert<F>;
   set.finish = finish<F>;
   return set;
 }
