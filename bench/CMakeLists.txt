@@ -32,6 +32,10 @@ function(add_contender name source)
 endfunction()
 
 add_contender(batchmm batchmm.cpp)
+if(BATCHMM_ACLNN)
+  add_contender(aclnn aclnn.cpp)
+  target_link_libraries(contender-aclnn PRIVATE batchmm_cann)
+endif()
 
 foreach(name peak stream)
   add_contender(${name} ${name}.cpp)

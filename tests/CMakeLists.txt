@@ -82,6 +82,12 @@ if(BATCHMM_PYTHON)
     ${CMAKE_CURRENT_SOURCE_DIR}/python --ignore=${CMAKE_CURRENT_SOURCE_DIR}/python/torch)
   set_property(TEST python.numpy PROPERTY ENVIRONMENT
     PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive)
+  if(BATCHMM_ACLNN)
+    add_test(NAME aclnn COMMAND ${python} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/aclnn)
+    set_property(TEST aclnn PROPERTY ENVIRONMENT
+      BATCHMM=$<TARGET_FILE:batchmm_cli> CANN_LIBRARIES=$<TARGET_FILE_DIR:batchmm_cann>
+      PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive)
+  endif()
 endif()
 
 add_subdirectory(cli)

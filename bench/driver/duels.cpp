@@ -37,7 +37,8 @@ constexpr Duel kDuels[] = {{"python", "numpy"},
                            {"einsum", "python", kWrapper},
                            {"baddbmm", "python", kWrapper},
                            {"packed", "oneoff"},
-                           {"c", "c-plan", kPlanning}};
+                           {"c", "c-plan", kPlanning},
+                           {"aclnn", "oneoff", kOverride}};
 
 std::optional<Series> series_named(const std::vector<Contender>& roster, std::string_view name) {
   const auto found = std::ranges::find(roster, name, &Contender::name);

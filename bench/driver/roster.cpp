@@ -27,7 +27,7 @@ constexpr Entrant kEntrants[] = {
     {"python", Role::batchmm, "numpy", true},    {"einsum", Role::batchmm, "numpy", false},
     {"baddbmm", Role::batchmm, "numpy", false},  {"numpy", Role::peer, "numpy", true},
     {"tensors", Role::batchmm, "torch", false},  {"torch-enabled", Role::batchmm, "torch", true},
-    {"torch", Role::peer, "torch", true}};
+    {"torch", Role::peer, "torch", true},        {"aclnn", Role::batchmm, "aclnn", false}};
 constexpr std::string_view kForcedPrefix = "batchmm:";
 
 std::vector<Contender> contenders_named(const std::string& name) {

@@ -21,5 +21,23 @@ read -ra flags < <(pkg-config --static --cflags --libs batchmm)
 "${CC:-cc}" -std=c99 -pedantic -Werror "$source_dir/examples/first.c" "${flags[@]}" -o "$work/first"
 [[ $(LD_LIBRARY_PATH=$(pkg-config --variable=libdir batchmm) "$work/first") == "$expected" ]]
 
+cann=$work/prefix/lib/batchmm/cann
+if [[ -e $2/cann ]]; then
+  cann_flags=(-Wall -Wextra -pedantic -Werror "-I$cann/include" "-I$cann/include/aclnn")
+  while read -r header; do
+    echo "#include \"$header\"" >"$work/header"
+    "${CC:-cc}" -x c -std=c99 -fsyntax-only "${cann_flags[@]}" -include stddef.h "$work/header"
+    "${CXX:-c++}" -x c++ -std=c++11 -fsyntax-only "${cann_flags[@]}" "$work/header"
+  done < <(find "$cann/include" -name '*.h' -printf '%P\n')
+  "${CC:-cc}" -std=c99 "${cann_flags[@]}" "$source_dir/examples/aclnn/attention_scores.c" -o "$work/scores" \
+    "-L$cann/lib64" -lascendcl -lnnopbase -lopapi_math -lopapi_nn
+  for target in cpu 950pr; do
+    scores=$(BATCHMM_TARGET=$target LD_LIBRARY_PATH=$cann/lib64 "$work/scores")
+    [[ $scores == "scores[0][0] = 7 -95 -95.5" ]]
+  done
+  # Nothing of CANN's may lie where a compiler or a loader looks by default.
+  [[ -z $(find "$work/prefix" -path "$cann" -prune -o \( -name '*acl*' -o -name 'libopapi*' \) -print) ]]
+fi
+
 # The README shows the C++ example whole.
 [[ $(<"$source_dir/README.md") == *"$(<"$source_dir/examples/first.cpp")"* ]]
