@@ -10,6 +10,7 @@ from acl import (
     ND,
     NULLPTR,
     NZ,
+    RUNTIME,
     Call,
     address,
     array_of,
@@ -143,3 +144,20 @@ def test_what_a_format_cast_refuses():
     ]:
         assert format_for(tensor(source), format, dtype) == INVALID
     assert "exactly one" in refusal("NpuFormatCast", plain, plain.copy())
+
+
+def test_a_format_cast_of_transposed_tensors(device):
+    plain = whole((37, 20), f16)
+    stored = unwritten(fractals(plain).shape, f16)
+    assert format_for(tensor(plain.T), NZ) == (stored.shape, NZ)
+    nz = describe((20, 37), f16, address(stored), [1, 20], format=NZ, storage=stored.shape)
+    run("NpuFormatCast", plain.T, nz)
+    assert_same(stored, fractals(plain))
+    assert "only one" in refusal("NpuFormatCast", plain.T.copy(), nz)
+
+
+def test_a_format_cast_onto_its_source_writes_nothing(device):
+    plain = whole((16, 32), f16)
+    nz = describe(plain.shape, f16, address(plain), format=NZ, storage=[2, 1, 16, 16])
+    assert Call("NpuFormatCast", plain, nz).run() == RUNTIME
+    assert_same(plain, whole((16, 32)))

@@ -10,6 +10,8 @@ from acl import (
     NCL,
     NULLPTR,
     NZ,
+    RUNTIME,
+    Call,
     address,
     assert_same,
     bf16,
@@ -18,6 +20,7 @@ from acl import (
     f32,
     fractals,
     lib,
+    message,
     nz_tensor,
     refusal,
     run,
@@ -277,3 +280,20 @@ def test_a_product_that_the_chip_cannot_plan(environment):
     environment.setenv("BATCHMM_TARGET", "950pr")
     a, b, out = (describe(shape, f16, None) for shape in [(1, 1, 2**31), (1, 2**31, 1), (1, 1, 1)])
     assert "needs K" in refusal("BatchMatMul", a, b, out, mode=0, status=INNER_NULLPTR)
+
+
+def test_an_einsum_with_more_batch_axes_than_the_chip_has(environment):
+    environment.setenv("BATCHMM_TARGET", "950pr")
+    x = whole((3,) * 7)[(slice(2),) * 7]
+    inputs, out = tensor_list(x, x), unwritten((2,) * 7)
+    assert "batch levels" in refusal(
+        "Einsum", inputs, b"abcdefg,abcdegh->abcdefh", out, status=INNER_NULLPTR
+    )
+
+
+def test_a_product_that_is_too_large_for_the_model(environment, device):
+    environment.setenv("BATCHMM_TARGET", "950pr")
+    a, out = np.broadcast_to(single(1, f16), (2**18, 512, 512)), unwritten((512, 512))
+    call = Call("Addbmm", out, a, a, scalar(0), ONE, out, mode=0)
+    assert call.run() == RUNTIME
+    assert "of the chip's" in message() and np.isnan(out).all()
