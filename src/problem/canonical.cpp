@@ -55,7 +55,11 @@ Canonical::Canonical(const Problem& problem, bool keeps_b)
   for (const Axis& axis : k) depth *= axis.extent;
   // Vectors run along N, so N should be the axis on which C is contiguous, and not a single column.
   const bool by_columns = n.extent == 1 || (m.stride[kC] == 1 && n.stride[kC] != 1);
-  !keeps_b&& m.extent > 1 && by_columns ? swap_operands() : move_sharing_inward();
+  if (!keeps_b && m.extent > 1 && by_columns) {
+    swap_operands();
+  } else {
+    move_sharing_inward();
+  }
 }
 
 // A batch axis along which B stays the same is more rows of A; likewise for columns of B.

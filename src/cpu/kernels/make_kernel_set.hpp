@@ -14,10 +14,8 @@
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
 
-template <class Element>
-constexpr KernelSet make_kernel_set() {
-  using F = Format<Element>;
-  KernelSet set{};
+template <class F>
+constexpr void add_tiles(KernelSet& set) {
   count_to<kMaxTileVectors>([&]<int Vectors>() {
     count_to<max_tile_rows(kUnit, Vectors)>([&]<int Rows>() {
       count_to<kFoldKinds>([&]<int Kind>() {
@@ -42,6 +40,13 @@ constexpr KernelSet make_kernel_set() {
       set.transposing_tile[Vectors - 1][Rows - 1] = transposing_tile<F, Rows, Vectors>;
     });
   });
+}
+
+template <class Element>
+constexpr KernelSet make_kernel_set() {
+  using F = Format<Element>;
+  KernelSet set{};
+  add_tiles<F>(set);
   count_to<kMaxMergeDepth>([&]<int Depth>() {
     count_to<kMergeWindowKinds>(
         [&]<int Kind>() { set.merge[Depth - 1][Kind - 1] = merge<F, Depth, Kind - 1>; });

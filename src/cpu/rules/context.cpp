@@ -100,7 +100,8 @@ Feed Context::uncopied_b_feed() const {
   if (b.along_k) return Feed::transposed;
   // Word tiles are quicker to start, and wider. That suits a B that is small, one that is reread,
   // and one with more than two vectors in a row; any other is better streamed.
-  const bool enough_sums = m * format.vectors(n) >= 8 || format.words(k) <= 8;
+  constexpr std::int64_t kFew = 8;  // Sums that hide their latency, or steps too few to show it.
+  const bool enough_sums = m * format.vectors(n) >= kFew || format.words(k) <= kFew;
   const bool small = word_bytes(kB) <= machine.l1_bytes / 2 && enough_sums;
   const bool reread = m > streaming_rows() * (k <= 16 ? 2 : 1);
   const bool wide = format.vectors(n) > 2;

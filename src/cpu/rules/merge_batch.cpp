@@ -7,15 +7,16 @@
 namespace batchmm::cpu {
 namespace {
 
-// With no reuse in registers this takes two loads for each multiply-add, which only tiles of some
-// size can beat, after gathering.
 bool goes_across_batch(const Context& context) {
+  // With no reuse in registers it takes two loads for each multiply-add. Once every side is longer
+  // than this, tiles win even after gathering.
+  constexpr std::int64_t kLongestShortSide = 24;
   const Axis& batch = context.product.inner_batch();
   const auto [least, most] = std::minmax(batch.stride[kA], batch.stride[kB]);
-  return batch.stride[kC] == 1 && least >= 0 && most == 1 &&
-         2 * batch.extent >= context.format.lanes && context.product.k.size() == 1 &&
-         context.k >= 1 && context.k <= kSumSpan &&
-         std::min({context.m, context.n, context.k}) <= 24;
+  const bool innermost = batch.stride[kC] == 1 && least >= 0 && most == 1;
+  const bool one_span = context.product.k.size() == 1 && context.k >= 1 && context.k <= kSumSpan;
+  return innermost && one_span && 2 * batch.extent >= context.format.lanes &&
+         std::min({context.m, context.n, context.k}) <= kLongestShortSide;
 }
 
 Objection cannot_run(const Context& context) {
@@ -37,10 +38,13 @@ Tiling tile(const Context& context) {
   if (goes_across_batch(context)) {
     // What one row of C reads stays in L2 for the next.
     const std::int64_t bytes = (context.n + 1) * context.k * context.format.element_bytes;
+    // The kernel's widest step, and what makes runs of a page.
+    constexpr std::int64_t kLeast = 128;
+    constexpr std::int64_t kMost = 1024;
     return {.nest = Nest::across_batch,
             .threads = std::min(context.threads, context.format.vectors(context.batches)),
-            .batch_block = std::clamp<std::int64_t>(round_down(context.block_budget() / bytes, 128),
-                                                    128, 1024),
+            .batch_block =
+                std::clamp(round_down(context.block_budget() / bytes, kLeast), kLeast, kMost),
             .m_block = context.m,
             .n_block = context.n};
   }

@@ -13,6 +13,8 @@ constexpr std::int64_t kMaxSide = 256;
 // Finding the work for other threads along M or N instead makes each of them read all of B or A.
 // From this many rows or columns a thread, that is hidden behind the arithmetic.
 constexpr std::int64_t kLinesPerThread = 64;
+// Enough to spread the cost of a sweep; a whole span at once was no faster.
+constexpr std::int64_t kMaxBlocksAtOnce = 8;
 
 bool uses_lanes(const Context& context) {
   return block_lane_cycles(context) < tile_cycles(context);
@@ -28,7 +30,7 @@ std::int64_t blocks_at_once(const Context& context) {
   const std::int64_t bytes =
       context.m * columns * context.format.word_bytes + packed_lines * context.chunk_line_bytes();
   return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(
-      std::clamp<std::int64_t>(context.machine.l1_bytes / 2 / bytes, 1, 8)));
+      std::clamp<std::int64_t>(context.machine.l1_bytes / 2 / bytes, 1, kMaxBlocksAtOnce)));
 }
 
 bool stacks_blocks(const Context& context) {
@@ -49,7 +51,8 @@ Objection cannot_run(const Context& context) {
 Objection not_worthwhile(const Context& context) {
   if (uses_lanes(context)) {
     // Blocks that follow one another are kinder to the caches than matrices that lie far apart.
-    if (block_lane_cycles(context) < 1.15 * matrix_lane_cycles(context)) return std::nullopt;
+    constexpr double kMargin = 1.15;
+    if (block_lane_cycles(context) < kMargin * matrix_lane_cycles(context)) return std::nullopt;
     return because("a batch of {} fills {} lanes without splitting K", context.batches,
                    context.format.lanes);
   }

@@ -33,7 +33,8 @@ LaneGroup::LaneGroup(const Job& job, char* scratch, std::int64_t depth,
   for (const Operand operand : {kA, kB}) {
     auto& whole = whole_.squares[operand];
     auto& last = last_.squares[operand];
-    const int distance = last_k > 0 ? 4 : std::max(2, last.size());
+    constexpr int kNear = 4;
+    const int distance = last_k > 0 ? kNear : std::max(2, last.size());
     const auto link = [&](auto& squares, const auto& following, std::int64_t first,
                           std::int64_t step) {
       for (int i = 0; i < squares.size(); ++i) {
