@@ -1,6 +1,7 @@
 #include "device.hpp"
 
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "acl/acl.h"
@@ -24,7 +25,7 @@ struct Device {
   bool aclnn_started = false;
   // These count, so that one thread's reset leaves the others working.
   int sets = 0;
-  int contexts = 0;
+  std::set<aclrtContext> contexts;
 
   [[nodiscard]] bool started() const { return acl == Stage::started || aclnn_started; }
   void require_started() const {
@@ -32,14 +33,22 @@ struct Device {
       fail(ACL_ERROR_UNINITIALIZE,
            acl == Stage::fresh ? "aclInit has not been called" : "aclFinalize has been called");
   }
-} device;
+};
+
+// Never destroyed, since a program's static destructors may still free things.
+Device& device() {
+  static Device& only = *new Device;
+  return only;
+}
 
 template <class Body>
 int with_device(const char* function, const Body& body, Statuses statuses = kRuntime) {
   return guarded(function, statuses, [&] {
-    const std::scoped_lock lock(device.mutex);
+    const std::scoped_lock lock(device().mutex);
     body();
-    if (!device.started()) device.sets = 0;
+    if (device().started()) return;
+    device().sets = 0;
+    device().contexts.clear();
   });
 }
 
@@ -55,8 +64,8 @@ void check_device_id(std::int32_t id) {
 }  // namespace
 
 void require_device(int status) {
-  const std::scoped_lock lock(device.mutex);
-  if (!device.started() || device.sets + device.contexts == 0)
+  const std::scoped_lock lock(device().mutex);
+  if (!device().started() || (device().sets == 0 && device().contexts.empty()))
     fail(status, "no device is set: this call belongs between aclrtSetDevice and aclrtResetDevice");
 }
 
@@ -70,33 +79,33 @@ using namespace batchmm::aclnn;
 
 aclError aclInit(const char* /*configPath*/) {
   return with_device(__func__, [] {
-    if (device.acl == Stage::started)
+    if (device().acl == Stage::started)
       fail(ACL_ERROR_REPEAT_INITIALIZE, "it has been called already");
     read_environment();
-    device.acl = Stage::started;
+    device().acl = Stage::started;
   });
 }
 
 aclError aclFinalize() {
   return with_device(__func__, [] {
-    if (device.acl == Stage::fresh) fail(ACL_ERROR_UNINITIALIZE, "aclInit has not been called");
-    if (device.acl == Stage::finalized)
+    if (device().acl == Stage::fresh) fail(ACL_ERROR_UNINITIALIZE, "aclInit has not been called");
+    if (device().acl == Stage::finalized)
       fail(ACL_ERROR_REPEAT_FINALIZE, "it has been called already");
-    device.acl = Stage::finalized;
+    device().acl = Stage::finalized;
   });
 }
 
 aclnnStatus aclnnInit(const char* /*configPath*/) {
   const auto start = [] {
     read_environment();
-    device.aclnn_started = true;
+    device().aclnn_started = true;
   };
   return with_device(__func__, start, kPlanning);
 }
 
 aclnnStatus aclnnFinalize() {
   return with_device(__func__, [] {
-    if (!std::exchange(device.aclnn_started, false))
+    if (!std::exchange(device().aclnn_started, false))
       fail(ACLNN_ERR_RUNTIME_ERROR, "aclnnInit has not been called");
   });
 }
@@ -112,17 +121,17 @@ const char* aclrtGetSocName() { return soc_name(); }
 
 aclError aclrtSetDevice(int32_t deviceId) {
   return with_device(__func__, [&] {
-    device.require_started();
+    device().require_started();
     check_device_id(deviceId);
-    ++device.sets;
+    ++device().sets;
   });
 }
 
 aclError aclrtResetDevice(int32_t deviceId) {
   return with_device(__func__, [&] {
     check_device_id(deviceId);
-    if (device.sets == 0) fail(ACL_ERROR_RT_CONTEXT_NULL, "the device is not set");
-    --device.sets;
+    if (device().sets == 0) fail(ACL_ERROR_RT_CONTEXT_NULL, "the device is not set");
+    --device().sets;
   });
 }
 
@@ -133,17 +142,18 @@ aclError aclrtSynchronizeDevice() {
 aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
   return with_device(__func__, [&] {
     require_present({{"context", context}}, ACL_ERROR_INVALID_PARAM);
-    device.require_started();
+    device().require_started();
     check_device_id(deviceId);
     *context = Registry<Context>::instance().add(std::make_shared<Context>());
-    ++device.contexts;
+    device().contexts.insert(*context);
   });
 }
 
 aclError aclrtSetCurrentContext(aclrtContext context) {
-  return guarded(__func__, kRuntime, [&] {
+  return with_device(__func__, [&] {
     require_present({{"context", context}}, ACL_ERROR_INVALID_PARAM);
-    look_up<Context>(context, "the context", ACL_ERROR_RT_CONTEXT_NULL);
+    if (!device().contexts.contains(context))
+      fail(ACL_ERROR_RT_CONTEXT_NULL, "the context has ended");
   });
 }
 
@@ -151,7 +161,7 @@ aclError aclrtDestroyContext(aclrtContext context) {
   return with_device(__func__, [&] {
     require_present({{"context", context}}, ACL_ERROR_INVALID_PARAM);
     take_out<Context>(context, "the context", ACL_ERROR_RT_CONTEXT_NULL);
-    --device.contexts;
+    device().contexts.erase(context);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "device.hpp"
 #include "memory.hpp"
+#include "profile_log.hpp"
 #include "registry.hpp"
 
 namespace batchmm::aclnn {
@@ -88,6 +89,7 @@ void Executor::run(void* workspace) const {
   const Run at{static_cast<char*>(workspace) +
                (scratch_bytes_ == 0 ? 0 : aligned(address) - address)};
   for (const auto& step : steps_) step(at);
+  if (!profile_row.empty()) log_profile_row(profile_row);
 }
 
 aclnnStatus first_phase(const char* operation, std::initializer_list<Argument> arguments,

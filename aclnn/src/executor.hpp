@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "batchmm/batchmm.hpp"
@@ -40,6 +41,7 @@ class Executor {
 
   const char* const operation;
   std::atomic<bool> repeatable = false;
+  std::string profile_row;  ///< Logged after each run, unless it is empty.
 
  private:
   struct Use {

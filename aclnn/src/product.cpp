@@ -30,9 +30,7 @@ Plan plan_and_log(Executor& executor, Options options,
     Options on_chip = options;
     on_chip.target = modelled_chip();
     try {
-      executor.then([row = profile_row(executor.operation, make_plan(on_chip))](const Run&) {
-        log_profile_row(row);
-      });
+      executor.profile_row = profile_row(executor.operation, make_plan(on_chip));
     } catch (const Error& error) {
       // The CPU takes products that the chip does not, and those have no row.
       if (error.code() != ErrorCode::unsupported) throw;

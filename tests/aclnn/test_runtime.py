@@ -85,6 +85,14 @@ def test_a_context_or_aclnn_init_serves_as_well(environment):
     assert lib.aclnnFinalize() == 0
 
 
+def test_a_context_ends_with_the_runtime(environment):
+    context = c_void_p()
+    assert lib.aclInit(None) == lib.aclrtCreateContext(byref(context), 0) == 0
+    assert lib.aclFinalize() == lib.aclInit(None) == 0
+    assert lib.aclrtSynchronizeDevice() == lib.aclrtSetCurrentContext(context) == 107002
+    assert lib.aclrtDestroyContext(context) == 0
+
+
 def test_a_bad_target_is_named(environment):
     environment.setenv("BATCHMM_TARGET", "951")
     assert lib.aclInit(None) == 100000

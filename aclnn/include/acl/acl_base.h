@@ -1,6 +1,7 @@
 /* Types and error codes, under CANN's names. docs/aclnn.md lists how batchmm differs. */
 #pragma once
 
+/* NOLINTBEGIN(modernize-*): this header is C. */
 #include <stddef.h>
 #include <stdint.h>
 
@@ -94,3 +95,4 @@ BATCHMM_ACL_API aclFloat16 aclFloatToFloat16(float value);
 #ifdef __cplusplus
 }
 #endif
+/* NOLINTEND(modernize-*) */

@@ -1,6 +1,7 @@
 /* The runtime. Device memory is host memory, and all work is done before its call returns. */
 #pragma once
 
+/* NOLINTBEGIN(modernize-*): this header is C. */
 #include "acl_base.h"
 
 #ifdef __cplusplus
@@ -58,3 +59,4 @@ BATCHMM_ACL_API aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t valu
 #ifdef __cplusplus
 }
 #endif
+/* NOLINTEND(modernize-*) */

@@ -1,6 +1,7 @@
 /* Descriptors of operands, and executors. */
 #pragma once
 
+/* NOLINTBEGIN(modernize-*): this header is C. */
 #include "../acl/acl_base.h"
 
 #ifdef __cplusplus
@@ -89,3 +90,4 @@ BATCHMM_ACL_API aclnnStatus AclSetDynamicTensorAddr(aclOpExecutor* executor, siz
 #ifdef __cplusplus
 }
 #endif
+/* NOLINTEND(modernize-*) */

@@ -1,6 +1,7 @@
 /* The statuses of aclnn calls. */
 #pragma once
 
+/* NOLINTBEGIN(modernize-*): this header is C. */
 #define ACLNN_SUCCESS 0
 #define ACLNN_ERR_PARAM_NULLPTR 161001
 #define ACLNN_ERR_PARAM_INVALID 161002
@@ -11,3 +12,4 @@
 #define ACLNN_ERR_INNER_FIND_KERNEL_ERROR 561003
 #define ACLNN_ERR_INNER_CREATE_EXECUTOR 561101
 #define ACLNN_ERR_INNER_NULLPTR 561103
+/* NOLINTEND(modernize-*) */

@@ -68,7 +68,7 @@ double tile_cycles(const Context& context) {
   const double waiting = format.chains() * kMultiplyAdd / (feed == Feed::transposed ? 1.2 : 1.8);
   double step = (m + 0.5) * vectors * kMultiplyAdd;
   if (context.b.along_k)
-    step += vectors * transposing(format) * std::max(1.0, format.lanes / 2 / words);
+    step += vectors * transposing(format) * std::max(1.0, format.lanes / 2.0 / words);
   if (feed == Feed::packed) step += vectors * kStore;
   if (context.a_feed() == Feed::packed)
     step += kStore * (context.a.along_k ? m / format.lanes : 2 * format.vectors(context.m));
@@ -97,9 +97,10 @@ double block_lane_cycles(const Context& context) {
   if (!form.fits()) return kNever;
   const double matrices = static_cast<double>(context.batches) / context.threads;
   const auto groups = [&](double blocks) { return std::ceil(blocks / context.format.lanes); };
+  const std::int64_t whole_blocks = context.k / kSumBlock;
   const std::int64_t rest = context.k % kSumBlock;
   const double whole =
-      groups(matrices * (context.k / kSumBlock)) * lane_group_cycles(context, form, kSumBlock);
+      groups(matrices * whole_blocks) * lane_group_cycles(context, form, kSumBlock);
   const double last = rest == 0 ? 0 : groups(matrices) * lane_group_cycles(context, form, rest);
   return (whole + last) / matrices + 10 * kCall;
 }

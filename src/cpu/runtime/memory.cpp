@@ -26,14 +26,14 @@ Memory allocate(std::int64_t bytes, const char* purpose) {
 }
 
 TeamScratch::TeamScratch(std::int64_t bytes) {
-  if (Block* kept = per_thread<Block>()) std::swap(block_, *kept);
+  if (auto* kept = per_thread<Block>()) std::swap(block_, *kept);
   if (bytes <= block_.bytes) return;
   block_ = {};
   block_ = {allocate(bytes, "scratch"), bytes};
 }
 
 TeamScratch::~TeamScratch() {
-  if (Block* kept = per_thread<Block>()) std::swap(block_, *kept);
+  if (auto* kept = per_thread<Block>()) std::swap(block_, *kept);
 }
 
 }  // namespace batchmm::cpu
