@@ -17,7 +17,10 @@ constexpr std::int64_t kLongestShortRow = 48;
 }  // namespace
 
 void finish_block(const KernelSet& kernels, Epilogue epilogue, Grid sums, Extents extents) {
-  auto& [batches, rows, columns] = extents;
+  // With OpenMP, Clang 16 lets no lambda capture a structured binding.
+  std::int64_t& batches = extents.batches;
+  std::int64_t& rows = extents.rows;
+  std::int64_t& columns = extents.columns;
   const std::array grids{&sums, &epilogue.c.grid, &epilogue.terms[0].grid, &epilogue.terms[1].grid};
   const auto rows_adjoin = [&](const Grid* grid) { return grid->row == columns * grid->column; };
   const auto join_rows = [&] {
