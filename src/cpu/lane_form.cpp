@@ -34,15 +34,16 @@ LaneForm::LaneForm(const Canonical& product, const WordFormat& format) {
            LaneRuns(product, kB, depth, square_depth, pairs).squares;
   };
   slice_depth = block;
-  squares = squares_for(block);
   // Short slices let one be transposed while the last is multiplied; long ones spread its cost.
   constexpr std::int64_t kSliceSquares = 8;
-  if (block <= square_depth || squares <= 2 * kSliceSquares) return;
-  slice_depth = square_depth * std::bit_floor(std::max<std::uint64_t>(
-                                   kSliceSquares / squares_for(square_depth),
-                                   2 * squares_for(square_depth) <= kMaxLaneSquares ? 2 : 1));
-  slice_depth = std::min(slice_depth, block);
-  squares = squares_for(slice_depth);
+  if (block > square_depth && squares_for(block) > 2 * kSliceSquares) {
+    slice_depth = square_depth * std::bit_floor(std::max<std::uint64_t>(
+                                     kSliceSquares / squares_for(square_depth),
+                                     2 * squares_for(square_depth) <= kMaxLaneSquares ? 2 : 1));
+    slice_depth = std::min(slice_depth, block);
+  }
+  // If the last slice is odd, lines that overlap can no longer share their pairs.
+  squares = std::max(squares_for(slice_depth), squares_for((product.depth - 1) % slice_depth + 1));
 }
 
 }  // namespace batchmm::cpu

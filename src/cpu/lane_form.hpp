@@ -31,7 +31,7 @@ struct LaneForm {
   bool pairs;                 ///< Words stay pairs; otherwise bf16 is widened.
   std::int64_t square_depth;  ///< The elements of each lane in one square.
   std::int64_t slice_depth;   ///< All of K, or a divisor of the summation block.
-  std::int64_t squares;       ///< In one slice of A and B.
+  std::int64_t squares;       ///< The most in one slice of A and B.
 };
 
 }  // namespace batchmm::cpu

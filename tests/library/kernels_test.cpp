@@ -98,6 +98,20 @@ TEST_P(Kernels, SmallMatricesInLanes) {
   }
 }
 
+// The windows of a convolution. Pairs of bf16 need more room for an odd slice of K than for a
+// longer even one.
+TEST_P(Kernels, OverlappingRowsInLanes) {
+  for (const std::int64_t k : {63, 127, 255, 511}) {
+    for (const std::int64_t m : {16, 32}) {
+      for (const std::int64_t hop : {0, 2}) {
+        ASSERT_TRUE(all_strategies_match_on_random(Layout(dtype, {16, m, k}, {600, hop, 1}),
+                                                   column_major(dtype, {16, k, 2}),
+                                                   Layout(dtype, {16, m, 2}), random));
+      }
+    }
+  }
+}
+
 TEST_P(Kernels, TheBatchAsTheInnermostAxis) {
   for (int trial = 0; trial < 40; ++trial) {
     const std::int64_t batch = draw(random, 8, trial % 8 == 0 ? 1200 : 200);
