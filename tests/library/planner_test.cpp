@@ -160,6 +160,16 @@ TEST(Planner, ScratchStaysWithinItsLimit) {
   }
 }
 
+TEST(Planner, AGatheredBStreamsWithinTheLimitOfScratch) {
+  const cpu::Machine big_caches{Isa::neon, 128 << 10, 4 << 20, 32 << 20, 1};
+  for (const std::int64_t k : {16, 256}) {
+    const Layout every_other(DType::f32, {k, 1 << 20}, {2 << 20, 2});
+    const cpu::Plan plan(problem_of(f32({1, k}), every_other), big_caches,
+                         Strategy::iter_batch_basic);
+    EXPECT_LE(plan.buffers.bytes, cpu::kMaxScratchBytes);
+  }
+}
+
 TEST(Planner, ScratchStopsGrowingWithKAndTheBatch) {
   for (const std::int64_t side : {1, 16, 1000}) {
     const auto bytes = [=](std::int64_t batch, std::int64_t k) {

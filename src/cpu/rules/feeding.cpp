@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "cpu/buffers.hpp"
 #include "cpu/rules/blocking.hpp"
 
 namespace batchmm::cpu {
@@ -64,9 +65,11 @@ void stream_rows(const Context& context, Tiling& tiling) {
   // Long runs suit the memory system, so blocks are as wide as their parked sums allow: half of L1,
   // or a share of L2 once there are rows enough to hide that.
   const std::int64_t sums_in_l1 = context.machine.l1_bytes / 2 / format.word_bytes;
-  const std::int64_t columns =
-      std::min(!parks ? context.n : sums_in_l1 / std::min<std::int64_t>(rows, 8),
-               context.block_budget() / (rows * format.word_bytes));
+  std::int64_t columns = std::min(!parks ? context.n : sums_in_l1 / std::min<std::int64_t>(rows, 8),
+                                  context.block_budget() / (rows * format.word_bytes));
+  // A whole chunk is gathered into scratch at once.
+  if (!context.b.is_direct())
+    columns = std::min(columns, kMaxScratchBytes / 2 / context.chunk_line_bytes());
   tiling.strip_vectors = context.n < 2 * format.lanes ? 1 : 2;
   tiling.m_block = even_block(context.m, rows, context.streaming_rows());
   tiling.n_block = even_block(context.n, columns, 2 * format.lanes);
