@@ -170,6 +170,12 @@ TEST(Planner, AGatheredBStreamsWithinTheLimitOfScratch) {
   }
 }
 
+TEST(Planner, TakesARowOfSumsThatOverflowsL2) {
+  const Problem problem = problem_of(f32({9, 300}), f32({300, 1500}));
+  for (const Isa isa : kIsas)
+    EXPECT_GE(cpu::Plan(problem, cramped_machine(isa, 1), Strategy::b_full_load).tiling.m_block, 1);
+}
+
 TEST(Planner, ScratchStopsGrowingWithKAndTheBatch) {
   for (const std::int64_t side : {1, 16, 1000}) {
     const auto bytes = [=](std::int64_t batch, std::int64_t k) {

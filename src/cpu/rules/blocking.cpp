@@ -47,10 +47,11 @@ std::int64_t tile_rows(const Context& context, const Tiling& tiling) {
 
 void set_blocks(const Context& context, Tiling& tiling, std::int64_t max_rows,
                 std::int64_t max_columns) {
-  tiling.strip_vectors = tiling.b_feed == Feed::prepacked
-                             ? context.format.prepacked_vectors()
-                             : best_strip_vectors(context, std::min(context.m, max_rows),
-                                                  std::min(context.n, max_columns));
+  tiling.strip_vectors =
+      tiling.b_feed == Feed::prepacked
+          ? context.format.prepacked_vectors()
+          : best_strip_vectors(context, std::clamp<std::int64_t>(max_rows, 1, context.m),
+                               std::min(context.n, max_columns));
   tiling.folds = context.folding_pays();
   tiling.m_block = even_block(context.m, max_rows, tile_rows(context, tiling));
   tiling.n_block = even_block(context.n, max_columns, tiling.strip_vectors * context.format.lanes);
