@@ -42,9 +42,10 @@ void weight_size(const aclIntArray* handle, int dtype, int most_axes, std::uint6
   const auto array = look_up<IntArray>(handle, "tensorShape");
   const DType type = checked_type(dtype, "the weight", kWeights).dtype;
   const Numbers& shape = array->values;
-  if (shape.size() < 2 || std::ssize(shape) > most_axes)
+  if (shape.size() < 2 || std::ssize(shape) > most_axes) {
     refuse("tensorShape has ", shape.size(), " axes, but must have at least 2 and at most ",
            most_axes);
+  }
   if (std::ranges::min(shape) < 1)
     refuse("tensorShape is ", to_string(Dims(shape)), ", but every extent must be above 0");
   *elements = nz_bytes({type, Dims(shape)}) / size_of(type);

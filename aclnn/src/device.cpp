@@ -29,9 +29,10 @@ struct Device {
 
   [[nodiscard]] bool started() const { return acl == Stage::started || aclnn_started; }
   void require_started() const {
-    if (!started())
+    if (!started()) {
       fail(ACL_ERROR_UNINITIALIZE,
            acl == Stage::fresh ? "aclInit has not been called" : "aclFinalize has been called");
+    }
   }
 };
 

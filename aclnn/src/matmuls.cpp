@@ -75,13 +75,15 @@ float value_of(const aclScalar* handle, const char* name) {
 void check_addend(const Operand& self, const Dims& result, bool result_is_empty) {
   self.require_rank(0, result.size());
   for (int axis = 1; axis <= self.shape().size(); ++axis) {
-    if (self.shape().from_end(axis) != 1 && self.shape().from_end(axis) != result.from_end(axis))
+    if (self.shape().from_end(axis) != 1 && self.shape().from_end(axis) != result.from_end(axis)) {
       refuse(self.name, " is ", to_string(self.shape()), ", which does not broadcast to ",
              to_string(result));
+    }
   }
-  if (self.empty() != result_is_empty)
+  if (self.empty() != result_is_empty) {
     refuse(self.name, " is ", to_string(self.shape()), " and the result is ", to_string(result),
            ": only one of them is empty");
+  }
 }
 
 struct Addition {
@@ -117,9 +119,10 @@ struct Addition {
       result.erase(0);
     } else {
       require_one_format(a, c);
-      if (result[0] != a.shape()[0])
+      if (result[0] != a.shape()[0]) {
         refuse("batch1 has a batch of 1 and batch2 of ", result[0],
                ", but only batch2 may broadcast");
+      }
     }
     c.require_shape(result);
     check_addend(addend, result, c.empty());

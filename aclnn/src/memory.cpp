@@ -61,9 +61,10 @@ void release(void* memory, bool on_host) {
 
 void check_destination(const Argument& destination, std::size_t room, std::size_t count) {
   require_present({destination}, ACL_ERROR_INVALID_PARAM);
-  if (count > room)
+  if (count > room) {
     fail(ACL_ERROR_RT_PARAM_INVALID, "count is ", count, ", but there is room for ", room,
          " bytes");
+  }
   require_within_buffer(destination.value, count, destination.name, ACL_ERROR_RT_PARAM_INVALID);
 }
 

@@ -57,9 +57,10 @@ Operand::Operand(const aclTensor* handle, const char* name, DataTypes allowed)
     if (shape().size() < 2 || !is_dense(layout))
       refuse(name, " is FRACTAL_NZ, so its view must be dense matrices or their transposes");
     const Numbers expected = nz_storage(layout);
-    if (storage.size() == std::ssize(expected) && tensor->storage != expected)
+    if (storage.size() == std::ssize(expected) && tensor->storage != expected) {
       refuse(name, "'s storage is ", to_string(storage), ", but the FRACTAL_NZ of its view is ",
              to_string(Dims(expected)));
+    }
     end = tensor->offset + nz_bytes(layout) / size;
   }
   // A program that gives no storage shape makes no claim about it.

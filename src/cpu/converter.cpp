@@ -99,9 +99,10 @@ Converter::RunKernel kernel_for(DType from, DType to, Signs signs, const Run& ru
 Converter::Converter(const Layout& from, const Layout& to, Signs signs) {
   SmallVector<Run, kMaxRank> axes;
   for (int i = 0; i < to.shape.size(); ++i) {
-    if (to.shape[i] > 1)
+    if (to.shape[i] > 1) {
       axes.push_back(
           {to.shape[i], from.strides[i] * size_of(from.dtype), to.strides[i] * size_of(to.dtype)});
+    }
   }
   std::ranges::sort(axes, std::greater(), [](const Run& axis) { return std::abs(axis.to_step); });
   outer_.push_back({1, 0, 0});

@@ -8,9 +8,10 @@ namespace {
 
 void for_each_row(const Grid to, const Grid from, const Extents extents, auto copy) {
   for (std::int64_t batch = 0; batch < extents.batches; ++batch) {
-    for (std::int64_t row = 0; row < extents.rows; ++row)
+    for (std::int64_t row = 0; row < extents.rows; ++row) {
       copy(to.data + batch * to.batch + row * to.row,
            from.data + batch * from.batch + row * from.row);
+    }
   }
 }
 

@@ -92,8 +92,8 @@ void TaskQueue::pop(Task& task, const Task* last) {
       task.origin = last->origin;
       job_.move(task.origin, run, last->extents.batches);
     } else {
-      task = job_.task(unit, 0, 0, {});
-      left_in_run_ = run.extent - unit % run.extent;
+      task = job_.task(first_matrix + unit, 0, 0, {});
+      left_in_run_ = run.extent - (first_matrix + unit) % run.extent;
     }
     task.extents = {std::min({tiling.batch_block, left_in_run_, units.size()}), product.m.extent,
                     product.n.extent};

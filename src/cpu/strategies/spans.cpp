@@ -143,10 +143,13 @@ void run_spans(const Job& job) {
     std::memset(block_sums, 0, most_blocks * buffers.sums);
     for (std::int64_t unit = units.begin; unit < units.end; ++unit) {
       const bool last = unit + 1 == units.end;
-      auto [task, k] = rounds.span(unit);
+      Span span = rounds.span(unit);
+      Task& task = span.task;
+      std::int64_t k = span.k;
       const Span next = rounds.span(last ? unit : unit + 1);
       const Chunk next_span{last ? nullptr : &next.task, next.k};
-      for (const std::int64_t end = std::min(k + kSumSpan, job.plan.product.depth); k < end;) {
+      const std::int64_t end = std::min(k + kSumSpan, job.plan.product.depth);
+      while (k < end) {
         const Chunk chunk{&task, k};
         const std::int64_t depth = std::min(kSumBlock, end - k);
         const std::int64_t blocks = task.extents.batches = std::min(most_blocks, (end - k) / depth);
