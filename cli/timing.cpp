@@ -10,7 +10,7 @@ namespace {
 // Too short to wait for.
 constexpr double kBudgetSeconds = 0.1;
 // Beside a run this long, starting threads is small, and repeats would outlast reading the files.
-constexpr double kLongRunSeconds = 0.02;
+constexpr double kLongRunSeconds = 0.01;
 // Quicker runs are timed in groups, so that reading the clock adds under 1%.
 constexpr double kShortestSampleSeconds = 10e-6;
 
