@@ -127,9 +127,10 @@ struct Addition {
     c.require_shape(result);
     check_addend(addend, result, c.empty());
 
-    Product product{
-        a,         b, c, cube_math_type, &addend, value_of(alpha, "alpha"), value_of(beta, "beta"),
-        sums_batch};
+    Product product{a, b, c, cube_math_type, &addend};
+    product.alpha = value_of(alpha, "alpha");
+    product.beta = value_of(beta, "beta");
+    product.sums_batch = sums_batch;
     if (std::abs(product.beta) <= (sums_batch ? 0 : 0x1p-23F)) product.addend = nullptr;
     product.reads_operands = !sums_batch || product.alpha != 0;
     add_steps(executor, product);

@@ -125,9 +125,14 @@ BATCHMM_API batchmm_status batchmm_plan_tune(const batchmm_plan* plan, batchmm_p
 /* NULL is allowed. */
 BATCHMM_API void batchmm_plan_destroy(batchmm_plan* plan);
 
-/* The bytes of B in FRACTAL_NZ, and its conversion, for batchmm_ascend_options.b_nz. */
+/* The bytes of B in FRACTAL_NZ, and its conversions, for batchmm_ascend_options.b_nz. */
 BATCHMM_API batchmm_status batchmm_nz_bytes(const batchmm_tensor* b, int64_t* bytes);
 BATCHMM_API batchmm_status batchmm_to_nz(const batchmm_tensor* b, void* nz);
+BATCHMM_API batchmm_status batchmm_from_nz(const void* nz, const batchmm_tensor* b);
+
+/* Copies between any two layouts and dtypes of one shape, as conversion.hpp describes. Integers are
+ * signed. */
+BATCHMM_API batchmm_status batchmm_convert(const batchmm_tensor* from, const batchmm_tensor* to);
 
 /* One line on this thread's latest failure, valid until its next; "" if there was none. */
 BATCHMM_API const char* batchmm_last_error(void);

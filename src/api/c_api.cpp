@@ -285,6 +285,14 @@ batchmm_status batchmm_to_nz(const batchmm_tensor* b, void* nz) {
   return guarded([&] { to_nz(to_view(b, "B"), nz); });
 }
 
+batchmm_status batchmm_from_nz(const void* nz, const batchmm_tensor* b) {
+  return guarded([&] { from_nz(nz, to_view(b, "B")); });
+}
+
+batchmm_status batchmm_convert(const batchmm_tensor* from, const batchmm_tensor* to) {
+  return guarded([&] { convert(to_view(from, "the source"), to_view(to, "the copy")); });
+}
+
 const char* batchmm_last_error() { return last_error; }
 
 int batchmm_num_threads() { return num_threads(); }

@@ -112,6 +112,14 @@ static void runs_on_the_device_model(void) {
   const batchmm_tensor c = tensor(out, 3);
   CHECK(batchmm_nz_bytes(&b, &bytes) == BATCHMM_OK && bytes == sizeof nz);
   CHECK(batchmm_to_nz(&b, nz) == BATCHMM_OK);
+  float back[4] = {0};
+  double wide[4] = {0};
+  const batchmm_tensor plain = tensor(back, 2);
+  batchmm_tensor widened = tensor(NULL, 2);
+  widened.data = wide;
+  widened.dtype = BATCHMM_F64;
+  CHECK(batchmm_from_nz(nz, &plain) == BATCHMM_OK && back[3] == kB[3]);
+  CHECK(batchmm_convert(&plain, &widened) == BATCHMM_OK && wide[3] == kB[3]);
   b.data = nz;
   batchmm_options options = batchmm_default_options();
   options.target = "950pr";
