@@ -66,11 +66,11 @@ inline U16 narrow_f16(F32 value) {
 }
 
 // Rounding works on 16-bit lanes, the kept halves beside the dropped ones.
-inline F32 narrow_bf16(F32 first, F32 second) {
+inline F32 narrow_bf16(F32 low, F32 high) {
   const __m256i order = _mm256_broadcastsi128_si256(
       _mm_setr_epi8(2, 3, 6, 7, 10, 11, 14, 15, 0, 1, 4, 5, 8, 9, 12, 13));
-  const __m256i x = _mm256_shuffle_epi8(as<__m256i>(first), order);
-  const __m256i y = _mm256_shuffle_epi8(as<__m256i>(second), order);
+  const __m256i x = _mm256_shuffle_epi8(as<__m256i>(low), order);
+  const __m256i y = _mm256_shuffle_epi8(as<__m256i>(high), order);
   const __m256i kept = _mm256_unpacklo_epi64(x, y);
   // The average's top bit is the carry from adding 0x7fff and the last kept bit.
   const __m256i bias = (kept & _mm256_set1_epi16(1)) | _mm256_set1_epi16(0x7ffe);

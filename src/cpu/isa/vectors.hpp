@@ -37,7 +37,7 @@ template <class Vector>
 Vector keep_first(int count, Vector x, Vector y);
 
 // Defined, and used, only where kUnit.joins_bf16 is set.
-inline F32 narrow_bf16(F32 first, F32 second);
+inline F32 narrow_bf16(F32 low, F32 high);
 /// More 16-bit values than there are lanes, and at most twice as many.
 inline void store_pairs(std::uint16_t* to, F32 value, std::int64_t count);
 

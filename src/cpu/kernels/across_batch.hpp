@@ -28,12 +28,11 @@ void sum_across_batch(const Product& product, std::int64_t row, std::int64_t col
     BATCHMM_UNROLL
     for (Vector& sum : sums) sum = F::positive_zero(sum);
     Out::store_row(at(product.out.grid, batch, row, column), sums, lanes...);
-    batch += Vectors * F::kLanes;
   };
   const std::int64_t batches = product.extents.batches;
-  while (batch + 8 * F::kLanes <= batches) multiply(Constant<8>{});
-  while (batch + 2 * F::kLanes <= batches) multiply(Constant<2>{});
-  while (batch < batches) multiply(Constant<1>{}, batches - batch);
+  for (; batch + 8 * F::kLanes <= batches; batch += 8 * F::kLanes) multiply(Constant<8>{});
+  for (; batch + 2 * F::kLanes <= batches; batch += 2 * F::kLanes) multiply(Constant<2>{});
+  for (; batch < batches; batch += F::kLanes) multiply(Constant<1>{}, batches - batch);
 }
 
 /// Sums at most one summation block. Along the batch, the output

@@ -187,9 +187,8 @@ struct Format {
       }
     }
     BATCHMM_UNROLL
-    for (int v = kJoined; v < Vectors; ++v)
-      v + 1 < Vectors ? store(to + v * kStep, row[v])
-                      : store(to + v * kStep, row[v], mask(last_lanes)...);
+    for (int v = kJoined; v + 1 < Vectors; ++v) store(to + v * kStep, row[v]);
+    if (kJoined < Vectors) store(to + (Vectors - 1) * kStep, row[Vectors - 1], mask(last_lanes)...);
   }
 
   /// One step of a sum, on words.

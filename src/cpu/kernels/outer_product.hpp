@@ -31,10 +31,9 @@ void outer_product_as(const Product product) {
               sums[v] = F::positive_zero(fma(a[i], b_part[v], typename F::Vector{}));
             Out::store_row(c + i * product.out.grid.row + column * Out::kBytes, sums, lanes...);
           }
-          column += Vectors * F::kLanes;
         };
-        while (column + 2 * F::kLanes <= columns) multiply(Constant<2>{});
-        while (column < columns) multiply(Constant<1>{}, columns - column);
+        for (; column + 2 * F::kLanes <= columns; column += 2 * F::kLanes) multiply(Constant<2>{});
+        for (; column < columns; column += F::kLanes) multiply(Constant<1>{}, columns - column);
       }
     };
     // Widening B costs as much as the rest of the work, unless a few rows share it.

@@ -40,11 +40,10 @@ template <class F>
           std::int64_t rows = smaller(band, packing.depth - k);
           for (; rows >= Reader::kRows; rows -= Reader::kRows) reader.read(put, lanes...);
           if (F::kPaired && rows > 0) reader.template read<true>(put, lanes...);
-          line += Vectors * F::kLanes;
           strip += Vectors * kUnit.bytes;
         };
-        while (line + 2 * F::kLanes <= end) copy(Constant<2>{});
-        while (line < end) copy(Constant<1>{}, end - line);
+        for (; line + 2 * F::kLanes <= end; line += 2 * F::kLanes) copy(Constant<2>{});
+        for (; line < end; line += F::kLanes) copy(Constant<1>{}, end - line);
       });
     }
   }

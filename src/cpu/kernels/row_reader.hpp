@@ -28,8 +28,8 @@ struct RowReader {
         const auto load = [&](const char* from) {
           from += v * kVectorStep;
           if (v + 1 == Vectors) return as_low_half(F::load_stored(from, F::mask(last_lanes)...));
-          return in_register(v + 2 == Vectors ? F::load_words(from, (F::kLanes + last_lanes)...)
-                                              : F::load_words(from));
+          if (v + 2 < Vectors) return in_register(F::load_words(from));
+          return in_register(F::load_words(from, (F::kLanes + last_lanes)...));
         };
         const F32 even_row = load(row);
         const F32 odd_row = Lone ? F32{} : load(odd);

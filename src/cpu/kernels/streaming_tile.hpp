@@ -75,7 +75,9 @@ template <class F, int Rows>
     };
     std::int64_t column = 0;
     const auto left = [&] { return range.column_end - column; };
-    if constexpr (Rows <= 4 && Rows <= max_tile_rows(kUnit, 4)) {
+    // Few rows need a wide tile to have enough sums.
+    constexpr int kMostWideRows = max_tile_rows(kUnit, 4) < 4 ? max_tile_rows(kUnit, 4) : 4;
+    if constexpr (Rows <= kMostWideRows) {
       for (; left() >= 4 * F::kLanes; column += 4 * F::kLanes) multiply(Constant<4>{}, column);
     }
     if constexpr (Rows <= max_tile_rows(kUnit, 2)) {

@@ -33,9 +33,10 @@ template <class F, int Rows, int Vectors, int Fold, bool Pairs>
     tile.clear();
     if (sweep.c_ahead != 0) tile.prefetch_output(sweep, place);
     const auto sum = [&](auto... lanes) {
-      if (!sweep.prefetches_straight)
+      if (!sweep.prefetches_straight) {
         return sum_words<Pairs>(
             tile, sweep, place, [&] { next_a.step(), next_b.step(); }, lanes...);
+      }
       const auto prefetch = [&] { next_a.step_straight<1>(), next_b.step_straight<Vectors>(); };
       sum_words<Pairs>(tile, sweep, place, prefetch, lanes...);
     };
