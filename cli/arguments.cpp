@@ -36,6 +36,8 @@ constexpr const char* kRunExamples = R"(Examples:
     batchmm run a.npy b.npy --sum-batch --addend c.npy --beta 0.5 -o c.npy
   Run the Ascend kernels on a model of the 950PR, and check the result:
     batchmm run a.npy b.npy --dtype f16 --target 950pr -o c.npy
+  Time it on an NVIDIA GPU, in a build with BATCHMM_CUDA:
+    batchmm run 4000000x3x3 4000000x3x3 --target cuda
   Time every row of a table that has the columns a and b:
     batchmm run --cases shapes.csv --json)";
 
@@ -48,6 +50,8 @@ constexpr const char* kPlanExamples = R"(Examples:
     batchmm plan --cases shapes.csv > plans.csv
   Which branch of BatchMatMulV3 does an Ascend 950PR take, and how are its cores used?
     batchmm plan 64x197x64 64x64x197 --dtype f16 --trans-b --target 950pr --svg cores.svg
+  Would a GPU take a kernel of batchmm's, or cuBLAS?
+    batchmm plan 1x16x4000000 1x4000000x16 --trans-a --target cuda
   Rank the calls that the Ascend profiler measured, each with its plan:
     batchmm plan --cases kernel_details.csv
   What does a tiling key in CANN's log mean?
@@ -114,6 +118,8 @@ void add_problem_options(CLI::App& command, Arguments& arguments, const char* de
   command.add_flag("--sum-batch", problem.sum_batch, "Sum over all batch axes, giving M x N");
   command.add_flag("--interleaved", problem.interleaved,
                    "A and B store their last batch axis inside their rows");
+  command.add_flag("--tf32", problem.tf32,
+                   "Target cuda: f32 inputs may be rounded to 10 fraction bits");
   add_path(command, "--target", "NAME", arguments.target,
            fmt::format("One that 'batchmm info' lists, or a chip's FILE.json (default: {})",
                        default_target));
@@ -172,7 +178,8 @@ void add_run_options(CLI::App& run, Arguments& arguments) {
       ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""));
   run.add_option_function<int>(
          "--repeat", [&](int runs) { arguments.repeat = runs; },
-         "Time N runs after the first; 0 times the first (default: 0.1 s of them; Ascend: 0)")
+         "Time N runs after the first; 0 times the first (default: 0.1 s of them; cuda: 20; "
+         "Ascend: 0)")
       ->type_name("N")
       ->check(CLI::Range(0, kMaxRepeat).description(""));
 }
@@ -219,7 +226,8 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   add_problem_options(plan, arguments, "cpu");
   add_problem_options(profile, arguments, kDefaultChip);
   add_run_options(run, arguments);
-  add_path(info, "--target", "NAME", arguments.target, "Describe this built-in Ascend chip");
+  add_path(info, "--target", "NAME", arguments.target,
+           "Describe cuda's GPU, or a built-in Ascend chip");
   for (CLI::App* command : {&run, &plan, &profile, &info}) {
     command->add_flag("--json", arguments.json, "Print one flat JSON object a line");
   }

@@ -19,7 +19,10 @@ Status show(const Record& record, const Arguments& arguments) {
 
 Status show_info(const Arguments& arguments) {
   const std::string target = cases::normalized(arguments.target.value_or("cpu"));
-  return show(target == "cpu" ? info() : describe_chip(target), arguments);
+  return show(target == "cpu"    ? info()
+              : target == "cuda" ? describe_gpu()
+                                 : describe_chip(target),
+              arguments);
 }
 
 std::string tuning_text(const Planned& planned) {

@@ -64,8 +64,9 @@ Columns columns_of(const Record& record) {
             {"strategy", -20}, {"tiling_key", 10}, {"cores", 5}, {"base_m", 6}, {"base_n", 6},
             {"base_k", 6},     {"core_use", 8},    {"bound", -7}};
   }
-  return {{"name", -16},  {"a", -15},     {"b", -15},    {"dtype", -5},   {"strategy", -20},
-          {"threads", 7}, {"time_us", 8}, {"gflops", 9}, {"gb_per_s", 9}, {"check", -6}};
+  return {{"name", -16},     {"a", -15},      {"b", -15},     {"dtype", -5},
+          {"strategy", -20}, {"kernel", -11}, {"threads", 7}, {"time_us", 8},
+          {"gflops", 9},     {"gb_per_s", 9}, {"check", -6}};
 }
 
 std::string cell(const Field& field) {

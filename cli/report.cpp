@@ -35,6 +35,8 @@ std::string describe(const Layout& layout) {
 
 std::string describe(const Timing& timing) {
   const std::string time = format_seconds(timing.seconds);
+  if (timing.on_gpu)
+    return fmt::format("{} (the GPU's mean over {} warm, without copies)", time, timing.warm_runs);
   if (timing.warm_runs == 0) return fmt::format("{} (one cold run)", time);
   if (timing.warm_runs == 1) return fmt::format("{} (one warm run)", time);
   return fmt::format("{} (median of {} warm runs)", time, timing.warm_runs);
@@ -101,7 +103,8 @@ Record timing_fields(const Job& job, const RunResult& result) {
 Record timing_lines(const Job& job, const Plan& plan, const RunResult& result) {
   const std::string time = describe(result.timing);
   if (!result.predicted_us) {
-    return {{"threads", plan.threads()},
+    return {result.timing.on_gpu ? *cases::find_field(plan.record(), "gpu")
+                                 : Field{"threads", plan.threads()},
             {"time", time},
             {"rate", fmt::format("{} GFLOP/s, {} GB/s", gflops(job.layouts, result.timing),
                                  gb_per_s(job, result.timing))}};

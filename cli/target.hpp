@@ -1,4 +1,4 @@
-// What the command plans for: the CPU, a built-in Ascend chip, or one that a file describes.
+// What the command plans for: the CPU, a GPU, a built-in Ascend chip, or one that a file describes.
 #pragma once
 
 #include <optional>

@@ -13,7 +13,11 @@ install(FILES ${PROJECT_BINARY_DIR}/batchmm-config.cmake
 # Paths relative to the .pc file keep it right under `cmake --install --prefix`.
 file(RELATIVE_PATH include_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 if(NPU_ARCH)
-  set(card_library "-lbatchmm_card ")
+  set(device_libraries "-lbatchmm_card ")
+endif()
+if(BATCHMM_CUDA)
+  get_directory_property(cuda_folder DIRECTORY src/cuda DEFINITION CUDAToolkit_LIBRARY_DIR)
+  string(APPEND device_libraries "-L${cuda_folder} -lcublas -lcudart_static -ldl -lrt ")
 endif()
 configure_file(cmake/batchmm.pc.in batchmm.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/batchmm.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
-  src/module.cpp src/numpy.cpp src/plans.cpp src/product.cpp src/torch.cpp)
+  src/cupy.cpp src/module.cpp src/numpy.cpp src/plans.cpp src/product.cpp src/torch.cpp)
 target_link_libraries(_native PRIVATE batchmm::batchmm)
 # Debian links its own NumPy's headers, which may be of version 1, into Python's include folder.
 target_include_directories(_native SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})

@@ -1,7 +1,10 @@
-# Tests link these objects directly, to reach what the library hides.
+# Tests link these objects directly, to reach what the library hides. The first has all but those
+# that run on a GPU.
+add_library(batchmm_host_objects INTERFACE)
+target_include_directories(batchmm_host_objects INTERFACE . ../include)
+target_link_libraries(batchmm_host_objects INTERFACE OpenMP::OpenMP_CXX)
 add_library(batchmm_objects INTERFACE)
-target_include_directories(batchmm_objects INTERFACE . ../include)
-target_link_libraries(batchmm_objects INTERFACE OpenMP::OpenMP_CXX)
+target_link_libraries(batchmm_objects INTERFACE batchmm_host_objects)
 
 add_library(batchmm)
 add_library(batchmm::batchmm ALIAS batchmm)
@@ -14,19 +17,24 @@ set_target_properties(batchmm PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-function(batchmm_add_objects name)
+function(batchmm_object_library name)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   # Results are defined step by step, so the compiler may neither fuse nor reorder arithmetic.
-  target_compile_options(${name} PRIVATE -fno-fast-math -ffp-contract=off)
-  set_target_properties(${name} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;-ffp-contract=off>")
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+function(batchmm_add_objects name)
+  batchmm_object_library(${name} ${ARGN})
   target_sources(batchmm PRIVATE $<TARGET_OBJECTS:${name}>)
-  target_sources(batchmm_objects INTERFACE $<TARGET_OBJECTS:${name}>)
+  target_sources(batchmm_host_objects INTERFACE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
 add_subdirectory(cpu/isa)
 add_subdirectory(ascend)
+add_subdirectory(cuda)
 
 batchmm_add_objects(batchmm_core
   problem/canonical.cpp
@@ -78,6 +86,7 @@ batchmm_add_objects(batchmm_core
   report/ascend_tuning.cpp
   report/common.cpp
   report/cpu_plan.cpp
+  report/cuda_plan.cpp
   report/launch_svg.cpp
   report/launch_text.cpp
   report/launch_trace.cpp
@@ -87,6 +96,7 @@ batchmm_add_objects(batchmm_core
   api/conversion.cpp
   api/device.cpp
   api/einsum.cpp
+  api/gpu_plan.cpp
   api/profile.cpp
   api/recent_plans.cpp
   api/targets.cpp)

@@ -42,6 +42,7 @@ target_sources(library_tests PRIVATE
   library/ascend_test.cpp
   library/ascend_tuning_test.cpp
   library/balance_test.cpp
+  library/cuda_planner_test.cpp
   library/model_compute_test.cpp
   library/model_device_test.cpp
   library/model_faults_test.cpp
@@ -91,3 +92,4 @@ if(BATCHMM_PYTHON)
 endif()
 
 add_subdirectory(cli)
+add_subdirectory(cuda)

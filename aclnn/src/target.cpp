@@ -14,6 +14,7 @@ std::string_view target() {
 void check_target() {
   std::string known;
   for (const std::string& name : targets()) {
+    if (name == "cuda") continue;  // What CANN calls device memory is the host's here.
     if (name == target()) return;
     known.append(" ").append(name);
   }

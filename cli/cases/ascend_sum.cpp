@@ -1,9 +1,6 @@
 #include "cases/ascend_sum.hpp"
 
 #include <bit>
-#include <utility>
-
-#include "cases/fields.hpp"
 
 namespace batchmm::cases {
 namespace {
@@ -12,15 +9,6 @@ constexpr std::int64_t kBeatBytes = 32;
 
 }  // namespace
 
-std::optional<AscendArithmetic> ascend_arithmetic_of(const Plan& plan) {
-  const Record record = plan.record();
-  if (!has_field(record, "chip")) return std::nullopt;
-  return AscendArithmetic{
-      .slices = static_cast<std::int64_t>(number_in(record, "k_splits").value_or(1)),
-      // HF32 is a mode of the cube, and to_mul runs on the vector cores.
-      .hf32 = number_in(record, "hf32") == 1 && plan.strategy() != Strategy::to_mul};
-}
-
 float rounded_to_hf32(float value) {
   constexpr std::uint32_t kUnit = 1U << (std::numeric_limits<float>::digits - 11);
   if (!std::isfinite(value)) return value;
@@ -28,12 +16,10 @@ float rounded_to_hf32(float value) {
 }
 
 AscendSum::AscendSum(DType inputs, const AscendArithmetic& arithmetic, double start)
-    : beat_(kBeatBytes / size_of(inputs)), slices_(arithmetic.slices), start_(start) {
-  if (std::isfinite(start)) {
-    (start > 0 ? totals_.positive : totals_.negative) = std::abs(start);
-  } else {
-    totals_.not_finite = std::exchange(start_, 0);
-  }
+    : beat_(kBeatBytes / size_of(inputs)),
+      slices_(arithmetic.slices),
+      start_(std::isfinite(start) ? start : 0) {
+  totals_.add(start);
 }
 
 void AscendSum::add(const Batch& batch) {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 
 #include "batchmm/batchmm.hpp"
 #include "cases/product_totals.hpp"
@@ -16,9 +15,6 @@ struct AscendArithmetic {
   std::int64_t slices = 1;  ///< The cores that share one element's K.
   bool hf32 = false;        ///< f32 inputs are rounded to 10 fraction bits.
 };
-
-/// Empty for the CPU, whose arithmetic no plan changes.
-std::optional<AscendArithmetic> ascend_arithmetic_of(const Plan& plan);
 
 /// To nearest, with ties away from zero.
 float rounded_to_hf32(float value);

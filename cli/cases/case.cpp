@@ -58,6 +58,7 @@ Options options_of(const Case& problem, const Layouts& layouts) {
   options.sum_batch = problem.sum_batch;
   options.strategy = problem.strategy;
   options.ascend = problem.ascend;
+  options.cuda = {.tf32 = problem.tf32, .host_memory = true};
   if (!problem.tiling.empty()) options.tiling = &problem.tiling;
   return options;
 }

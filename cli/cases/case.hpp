@@ -27,6 +27,7 @@ struct Case {
   Record tiling;     ///< The fields of an Ascend tiling that are set.
   std::string chip;  ///< The target that a table's row names, if it does.
   AscendOptions ascend;
+  bool tf32 = false;
 };
 
 struct Layouts {

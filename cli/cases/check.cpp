@@ -60,11 +60,10 @@ std::string describe(const Dims& index, double value, const Outcomes& allowed) {
 }  // namespace
 
 Check check_result(const ConstView& a, const ConstView& b, const ConstView& c,
-                   const Options& options, std::uint64_t seed,
-                   const std::optional<AscendArithmetic>& ascend) {
+                   const Options& options, std::uint64_t seed, const Summation& summation) {
   Check check;
   if (c.size() == 0) return check;
-  const Reference reference(a, b, c, options, ascend);
+  const Reference reference(a, b, c, options, summation);
   const std::int64_t affordable = kWorkBudget / (reference.terms() + kElementOverhead);
   for (const std::int64_t position : sample(c, affordable, Random(seed))) {
     const Dims index = index_of(position, c.shape);

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "batchmm/options.hpp"
 #include "batchmm/view.hpp"
-#include "cases/ascend_sum.hpp"
+#include "cases/summation.hpp"
 
 namespace batchmm::cases {
 
@@ -21,10 +20,9 @@ struct Check {
 };
 
 /// Compares every element of a small C, or else its corners and a seeded sample. The operands must
-/// be ones that matmul() accepts, and C may not overlap them. The bounds are those of the CPU's
-/// order of summation, unless `ascend` is given.
+/// be ones that matmul() accepts, and C may not overlap them.
 Check check_result(const ConstView& a, const ConstView& b, const ConstView& c,
                    const Options& options = {}, std::uint64_t seed = 0,
-                   const std::optional<AscendArithmetic>& ascend = std::nullopt);
+                   const Summation& summation = {});
 
 }  // namespace batchmm::cases

@@ -36,6 +36,9 @@ class Outcomes {
 
   /// Adds a NaN or an infinity to the set, and ignores a finite value.
   void allow(Wide value);
+  void widen(Wide error) {
+    if (finite_) finite_->radius += error;
+  }
   /// The set of scale * x + offset, rounded once, for x in this set.
   [[nodiscard]] Outcomes fma(Wide scale, Wide offset, const Rounding& rounding) const;
 

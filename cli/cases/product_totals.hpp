@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <limits>
 
 #include "cases/outcomes.hpp"
@@ -11,6 +12,12 @@ struct ProductTotals {
   Wide positive = 0;
   Wide negative = 0;    ///< As a magnitude.
   Wide not_finite = 0;  ///< Zero, or the sum of the products that are NaN or infinite.
+
+  void add(Wide term) {
+    (!std::isfinite(term) ? not_finite
+     : term > 0           ? positive
+                          : negative) += std::isfinite(term) ? std::abs(term) : term;
+  }
 
   [[nodiscard]] Wide sum() const { return positive - negative; }
   [[nodiscard]] Wide magnitude() const { return positive + negative; }

@@ -44,12 +44,13 @@ double element_at(const ConstView& view, const Dims& index) {
 }
 
 Reference::Reference(const ConstView& a, const ConstView& b, const Layout& c,
-                     const Options& options, const std::optional<AscendArithmetic>& ascend)
+                     const Options& options, const Summation& summation)
     : a_(a),
       b_(b),
       options_(options),
-      ascend_(ascend),
-      flushes_(!ascend && a.dtype == DType::bf16),
+      ascend_(std::get_if<AscendArithmetic>(&summation)),
+      gpu_(std::get_if<GpuArithmetic>(&summation)),
+      flushes_(!ascend_ && !gpu_ && a.dtype == DType::bf16),
       accumulator_(a.dtype == DType::f64 ? DType::f64 : DType::f32, flushes_),
       output_(c.dtype, flushes_),
       narrows_(size_of(c.dtype) == 2) {
@@ -69,6 +70,10 @@ bool Reference::starts_at_bias() const {
 
 template <class T>
 Outcomes Reference::sum_at(const Dims& index) const {
+  if (gpu_) {
+    return add_up<T>(GpuSum(*gpu_), index,
+                     [](T element) { return Wide{static_cast<double>(element)}; });
+  }
   if (!ascend_) {
     using Real = std::conditional_t<std::is_same_v<T, double>, Wide, double>;
     return add_up<T>(CpuSum<Real>(), index, [](T element) { return Real{cpu_input(element)}; });
@@ -125,6 +130,8 @@ Outcomes Reference::at(const Dims& index) const {
     Wide scaled = as_accumulator(options_.beta) * addend;
     // The vector cores round this product before they add it.
     if (ascend_) scaled = as_accumulator(static_cast<double>(scaled));
+    // cuBLAS may or may not.
+    if (gpu_) result.widen(accumulator_.relative * std::abs(scaled));
     result = result.fma(1, scaled, accumulator_);
   }
   if (options_.bias && !starts_at_bias()) {

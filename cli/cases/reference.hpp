@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "batchmm/options.hpp"
 #include "batchmm/view.hpp"
-#include "cases/ascend_sum.hpp"
 #include "cases/outcomes.hpp"
+#include "cases/summation.hpp"
 
 namespace batchmm::cases {
 
@@ -17,7 +16,7 @@ double element_at(const ConstView& view, const Dims& index);
 class Reference {
  public:
   Reference(const ConstView& a, const ConstView& b, const Layout& c, const Options& options,
-            const std::optional<AscendArithmetic>& ascend);
+            const Summation& summation);
 
   /// The products in one element: K times the summed batch extents.
   [[nodiscard]] std::int64_t terms() const { return runs_ * a_.shape.from_end(1); }
@@ -43,7 +42,8 @@ class Reference {
   const ConstView& a_;
   const ConstView& b_;
   const Options& options_;
-  std::optional<AscendArithmetic> ascend_;
+  const AscendArithmetic* ascend_;
+  const GpuArithmetic* gpu_;
   bool flushes_;  ///< Subnormal numbers count as zero.
   SmallVector<SummedAxis, kMaxRank> summed_;
   std::int64_t runs_ = 1;  ///< The product of the summed extents.

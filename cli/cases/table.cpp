@@ -38,6 +38,7 @@ class CaseParser {
                 [](std::string_view cell) { return parse_strategy(normalized(cell)); });
     chip_.read(row, problem.chip, normalized);
     hf32_.read(row, problem.ascend.hf32, parse_flag);
+    tf32_.read(row, problem.tf32, parse_flag);
     b_nz_.read(row, problem.ascend.b_nz, parse_flag);
     first_launch_.read(row, problem.ascend.first_launch, parse_flag);
     set_.read(row, problem.tiling, parse_settings);
@@ -71,6 +72,7 @@ class CaseParser {
   const Column force_ = header_.column({"force"});
   const Column chip_ = header_.column({"chip"});
   const Column hf32_ = header_.column({"hf32"});
+  const Column tf32_ = header_.column({"tf32"});
   const Column b_nz_ = header_.column({"b_nz"});
   const Column first_launch_ = header_.column({"first_launch"});
   const Column set_ = header_.column({"set"});

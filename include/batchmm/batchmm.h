@@ -18,8 +18,7 @@ typedef enum batchmm_status {
   BATCHMM_INVALID_ARGUMENT = 1, /* The operands or options do not describe a product. */
   BATCHMM_UNSUPPORTED = 2,      /* A legal product that the target or strategy cannot do. */
   BATCHMM_OUT_OF_MEMORY = 3,
-  BATCHMM_KERNEL_FAULT =
-      4 /* The device model, or a card, caught an Ascend C kernel in a mistake. */
+  BATCHMM_KERNEL_FAULT = 4 /* The device model caught a kernel in a mistake, or a device failed. */
 } batchmm_status;
 
 enum { BATCHMM_F32 = 0, BATCHMM_F64 = 1, BATCHMM_BF16 = 2, BATCHMM_F16 = 3 };
@@ -54,6 +53,14 @@ typedef struct batchmm_ascend_options {
   int on_card;      /* Run on a card, not on the device model. Other targets refuse this too. */
 } batchmm_ascend_options;
 
+/* For the target "cuda", whose operands are in a GPU's memory. */
+typedef struct batchmm_cuda_options {
+  void* stream;    /* The cudaStream_t on which to queue the work. No call waits for it. */
+  int device;      /* -1, the thread's current GPU, or CUDA's number for one. */
+  int tf32;        /* f32 inputs may be rounded to 10 fraction bits. */
+  int host_memory; /* The operands are in the host's memory. Each call copies them, and waits. */
+} batchmm_cuda_options;
+
 /* Start from batchmm_default_options(). */
 typedef struct batchmm_options {
   double alpha;                 /* 1 */
@@ -63,12 +70,13 @@ typedef struct batchmm_options {
   int sum_batch;                /* Sum over each batch axis that C lacks or has with extent 1. */
   int threads;                  /* At most this many; 0 for batchmm_num_threads(). */
   const char* strategy;         /* A strategy's name; NULL for the planner's choice. */
-  const char* target;           /* NULL for "cpu", or an Ascend chip such as "950pr". */
+  const char* target;           /* NULL for "cpu"; "cuda"; or an Ascend chip such as "950pr". */
   const batchmm_field* chip;    /* If not NULL, the target is the Ascend chip that this describes; a
                                    field with a NULL name ends it. */
   batchmm_ascend_options ascend;
   const batchmm_field*
       tiling; /* Ascend targets: NULL, or fields of the tiling to set, ended as `chip`. */
+  batchmm_cuda_options cuda;
 } batchmm_options;
 
 BATCHMM_API batchmm_options batchmm_default_options(void);
@@ -109,6 +117,10 @@ BATCHMM_API batchmm_status batchmm_plan_create(const batchmm_tensor* a, const ba
  * An Ascend target runs its kernels on the device model. */
 BATCHMM_API batchmm_status batchmm_plan_run(const batchmm_plan* plan, const void* a, const void* b,
                                             void* c, const void* addend, const void* bias);
+/* The same on another cudaStream_t than the planned one. Target cuda only. */
+BATCHMM_API batchmm_status batchmm_plan_run_on(const batchmm_plan* plan, void* stream,
+                                               const void* a, const void* b, void* c,
+                                               const void* addend, const void* bias);
 /* Both texts live as long as the plan. They are NULL for a NULL plan, or without memory. */
 BATCHMM_API const char* batchmm_plan_strategy(const batchmm_plan* plan);
 BATCHMM_API const char* batchmm_plan_explain(const batchmm_plan* plan);

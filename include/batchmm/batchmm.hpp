@@ -53,8 +53,8 @@ class BATCHMM_API Packed {
   std::shared_ptr<const State> state_;
 };
 
-/// Gives the same bits as with B itself. With a summed batch, a forced strategy or an Ascend
-/// target, B is first unpacked.
+/// Gives the same bits as with B itself. With a summed batch, a forced strategy or another
+/// target, B is first unpacked. It stays in the host's memory, so cuda needs `host_memory`.
 BATCHMM_API void matmul(const ConstView& a, const Packed& b, const View& c, const Options& options);
 inline void matmul(const ConstView& a, const Packed& b, const View& c) { matmul(a, b, c, {}); }
 
@@ -84,9 +84,17 @@ class BATCHMM_API Plan {
   /// Multiplies tensors that have the planned layouts. An Ascend target runs its kernels on the
   /// device model.
   void run(const void* a, const void* b, void* c, const EpilogueData& epilogue = {}) const;
+  /// The same on another cudaStream_t than the planned one. Target cuda only.
+  void run_on(void* stream, const void* a, const void* b, void* c,
+              const EpilogueData& epilogue = {}) const;
+  /// As run(), for a plan with CudaOptions::host_memory. It also multiplies `runs` more times, and
+  /// returns the GPU's mean time for one of those, in seconds, without the copies.
+  [[nodiscard]] double time_on_gpu(int runs, const void* a, const void* b, void* c,
+                                   const EpilogueData& epilogue = {}) const;
 
   [[nodiscard]] Strategy strategy() const;
-  /// The most threads that a run uses; for an Ascend target, the cores that are launched.
+  /// The most threads that a run uses; for an Ascend target, the cores that are launched; for
+  /// cuda, 1.
   [[nodiscard]] int threads() const;
   /// Lines of text: the problem, why each earlier strategy declined, and the winner's tiling.
   [[nodiscard]] std::string explain() const;
@@ -138,11 +146,15 @@ BATCHMM_API int num_threads();
 /// or else the CPU affinity and the cgroup quota.
 BATCHMM_API void set_num_threads(int threads);
 
-/// "cpu", then the built-in Ascend chips.
+/// "cpu", "cuda", then the built-in Ascend chips. Any build can plan for all of them.
 BATCHMM_API std::vector<std::string> targets();
 
 /// Every field of a built-in Ascend chip, to change and pass as Options::chip.
 BATCHMM_API Record describe_chip(std::string_view target);
+
+/// The GPU that plans for cuda are made for, by CudaOptions::device. Its field `present` is 0 if
+/// that is only the description of an H100, since this build or this machine can use no GPU.
+BATCHMM_API Record describe_gpu(int device = -1);
 
 /// The fields of a BatchMatMulV3 tiling key, and the strategy that it selects. Throws Error for a
 /// number that is no such key.

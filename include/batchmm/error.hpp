@@ -11,7 +11,7 @@ enum class ErrorCode {
   invalid_argument = 1,  ///< The operands or options do not describe a product.
   unsupported = 2,       ///< A legal product that the chosen target or strategy cannot do.
   out_of_memory = 3,
-  kernel_fault = 4,  ///< The device model, or a card, caught an Ascend C kernel in a mistake.
+  kernel_fault = 4,  ///< The device model caught a kernel in a mistake, or a device failed.
 };
 
 /// What batchmm throws: before it writes any output, unless a kernel faults. what() is one line

@@ -46,6 +46,15 @@ struct AscendOptions {
   bool on_card = false;
 };
 
+/// For the target "cuda", whose operands are in a GPU's memory.
+struct CudaOptions {
+  void* stream = nullptr;  ///< The cudaStream_t on which to queue the work. No call waits for it.
+  int device = -1;         ///< CUDA's number for the GPU; -1 for the thread's current one.
+  bool tf32 = false;       ///< f32 inputs may be rounded to 10 fraction bits.
+  /// The operands are in the host's memory after all. Each call then copies them, and waits.
+  bool host_memory = false;
+};
+
 /// C = alpha * A @ B + beta * addend + bias. With 16-bit inputs, C, the addend and the bias may
 /// each be f32; otherwise all have the inputs' type.
 struct Options {
@@ -63,6 +72,7 @@ struct Options {
   AscendOptions ascend = {};
   /// Ascend targets: fields of the tiling to set, such as base_m. The others follow from them.
   const Record* tiling = nullptr;
+  CudaOptions cuda = {};  ///< Other targets refuse a stream or a device, and ignore the rest.
 };
 
 }  // namespace batchmm

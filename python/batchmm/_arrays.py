@@ -19,6 +19,19 @@ def is_tensor(operand: object) -> bool:
     return torch is not None and isinstance(operand, torch.Tensor)
 
 
+def is_cupy(operand: object) -> bool:
+    """Tell whether it is a CuPy array, without importing CuPy."""
+    cupy = sys.modules.get("cupy")
+    return cupy is not None and isinstance(operand, cupy.ndarray)
+
+
+def require_number(operand: Any, device: object) -> None:
+    """Raise TypeError unless it may go to a GPU. Copying an array there would hide a long wait."""
+    if is_tensor(operand) or is_cupy(operand) or np.ndim(operand) > 0:
+        kind = f"{type(operand).__module__}.{type(operand).__name__}"
+        raise TypeError(f"one operand is on {device}, so the others must be too, and of its kind, not {kind}")
+
+
 def is_foreign(operand: object) -> bool:
     """Tell whether it is a DLPack producer. A JAX tracer has only the first of the two methods."""
     if isinstance(operand, np.ndarray):
@@ -50,29 +63,25 @@ def as_numpy(operand: Any) -> Array:
 class NumpyKind:
     """What `_general` needs of a kind of array."""
 
-    adopt = staticmethod(as_numpy)
+    def adopt(self, operand: Any) -> Array:
+        return as_numpy(operand)
 
-    @staticmethod
-    def promote(arrays: Sequence[Array]) -> str:
+    def promote(self, arrays: Sequence[Array]) -> str:
         return np.result_type(*arrays).name
 
-    @staticmethod
-    def cast(array: Array, dtype: str) -> Array:
+    def cast(self, array: Array, dtype: str) -> Array:
         return array.astype(_dtypes.numpy_dtype(dtype), copy=False)
 
-    @classmethod
-    def ready(cls, array: Array, dtype: str) -> Array:
-        converted = cls.cast(array, dtype)
+    def ready(self, array: Array, dtype: str) -> Array:
+        converted = self.cast(array, dtype)
         return converted if _native.is_ready(converted) else converted.copy()
 
-    @staticmethod
-    def can_cast(source: str, target: str) -> bool:
+    def can_cast(self, source: str, target: str) -> bool:
         # NumPy does not know that bfloat16 is of the floating kind.
         source, target = (("float32" if name == "bfloat16" else name) for name in (source, target))
         return bool(np.can_cast(source, target, "same_kind"))
 
-    @staticmethod
-    def copy(result: Array, out: Array) -> None:
+    def copy(self, result: Array, out: Array) -> None:
         np.copyto(out, result, casting="unsafe")
 
 

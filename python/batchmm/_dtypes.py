@@ -29,6 +29,13 @@ def supported(dtype: Any) -> str:
     return name
 
 
+def for_gpu(name: str) -> str:
+    """Return the name, or raise TypeError if batchmm cannot multiply that dtype on a GPU."""
+    if name not in _FLOATS:
+        raise TypeError(f"on a GPU batchmm multiplies {', '.join(_FLOATS)}, not {name}")
+    return name
+
+
 def numpy_dtype(name: str) -> np.dtype[Any]:
     if name == "bfloat16":
         # Importing it teaches NumPy the name.

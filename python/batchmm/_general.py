@@ -27,21 +27,26 @@ class Call:
         operands = [a, b] if term is None else [a, b, term]
         if any(map(_arrays.is_tensor, [*operands, out])):
             return self._with_tensors(operands, out)
+        if any(map(_arrays.is_cupy, [*operands, out])):
+            kind = _kind_of([*operands, out])
+            if out is not None and not _arrays.is_cupy(out):
+                raise TypeError(f"with CuPy's arrays, out must be one, not {type(out).__name__}")
+            return self._compute(kind, operands, out)
         if out is not None and not isinstance(out, np.ndarray) and not _arrays.is_foreign(out):
             raise TypeError(f"out must be an array, not {type(out).__name__}")
         if out is None:
-            result = self._compute(_arrays.NumpyKind, operands, None)
+            result = self._compute(_arrays.NumpyKind(), operands, None)
             return _arrays.like_operands(result, operands, subclasses=isinstance(self.form, int))
         target = _arrays.as_numpy(out)
         if not target.flags.writeable:
             raise ValueError("out is read-only")
-        self._compute(_arrays.NumpyKind, operands, target)
+        self._compute(_arrays.NumpyKind(), operands, target)
         return out
 
     def _with_tensors(self, operands: list[Any], out: Any) -> Any:
         from batchmm import _tensors
 
-        kind = _tensors.TorchKind
+        kind = _kind_of([*operands, out])
         if out is not None and not _arrays.is_tensor(out):
             raise TypeError(f"with tensors, out must be a tensor, not {type(out).__name__}")
         present = [each for each in [*operands, out] if _arrays.is_tensor(each)]
@@ -89,7 +94,7 @@ class Call:
         b = operands[1] if packed is None else packed._sample
         arrays = _adopted(kind, [unpacked(each) for each in [operands[0], b, *operands[2:]]])
         inputs = self._promoted(kind, arrays)
-        wanted = self._result_dtype(inputs, out)
+        wanted = self._result_dtype(inputs, None if out is None else kind.adopt(out))
         if not kind.can_cast(inputs, wanted):
             raise TypeError(f"cannot cast the result from {inputs} to {wanted}")
         # numpy.matmul alone lets integers wrap before they reach a wider `out`.
@@ -140,17 +145,28 @@ class Call:
 
 def promoted_together(operands: list[Any], out: Any, out_dtype: Any) -> list[Any]:
     """Give all operands their common dtype, so that no early product rounds or wraps in less."""
-    kind: Any = _arrays.NumpyKind
-    if any(map(_arrays.is_tensor, operands)):
-        from batchmm._tensors import TorchKind as kind
+    kind = _kind_of(operands)
     arrays = [kind.adopt(each) for each in operands]
     dtype = _dtypes.supported(kind.promote(arrays))
     out = _only_output(out)
     if out_dtype is None and out is not None:
-        out_dtype = (out if _arrays.is_tensor(out) else _arrays.as_numpy(out)).dtype
+        out_dtype = (out if _arrays.is_tensor(out) or _arrays.is_cupy(out) else _arrays.as_numpy(out)).dtype
     if out_dtype is not None and kind.can_cast(dtype, wanted := _dtypes.name_of(out_dtype)):
         dtype = _dtypes.widened(dtype, wanted)
     return [kind.cast(array, dtype) for array in arrays]
+
+
+def _kind_of(operands: list[Any]) -> Any:
+    """Return the kind of array that all the operands are to become."""
+    if tensors := list(filter(_arrays.is_tensor, operands)):
+        from batchmm._tensors import TorchKind
+
+        return TorchKind(tensors[0])
+    if on_gpu := list(filter(_arrays.is_cupy, operands)):
+        from batchmm._cupy import CupyKind
+
+        return CupyKind(on_gpu[0])
+    return _arrays.NumpyKind()
 
 
 def _adopted(kind: Any, operands: list[Any]) -> list[Any]:

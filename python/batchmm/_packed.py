@@ -18,11 +18,11 @@ class Packed(_native.Packed):
     __array_ufunc__ = None
 
     def __init__(self, b: Any) -> None:
-        kind: Any = _arrays.NumpyKind
+        kind: Any = _arrays.NumpyKind()
         if _arrays.is_tensor(b):
             from batchmm import _tensors
 
-            kind = _tensors.TorchKind
+            kind = _tensors.TorchKind(b)
             if _tensors.is_wrapped(b) or _tensors.needs_gradient(b):
                 raise ValueError(
                     "a packed operand is a constant without a gradient; pack a plain b.detach(), "

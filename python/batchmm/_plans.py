@@ -95,11 +95,12 @@ def _describe(operand: Any) -> tuple[list[int], list[int], str | None]:
         return list(operand.shape), [], operand.dtype
     if _arrays.is_tensor(operand):
         return list(operand.shape), list(operand.stride()), _dtypes.supported(operand.dtype)
-    array = _arrays.as_numpy(operand)
+    on_gpu = _arrays.is_cupy(operand)
+    array = operand if on_gpu else _arrays.as_numpy(operand)
     strides = [stride // array.itemsize for stride in array.strides]
     return (
         list(array.shape),
-        strides if _native.is_ready(array) else [],
+        strides if on_gpu or _native.is_ready(array) else [],
         _dtypes.supported(array.dtype),
     )
 
@@ -122,6 +123,7 @@ def plan(
     strategy: str | None = None,
     tiling: Mapping[str, int] | None = None,
     hf32: bool = False,
+    tf32: bool = False,
     b_nz: bool = False,
     first_launch: bool = False,
 ) -> Plan:
@@ -135,10 +137,12 @@ def plan(
         trans_a: A is stored with its last two axes swapped. An array's strides show this anyway.
         trans_b: Likewise.
         bias: Whether there is one, of N elements.
-        target: "cpu", an Ascend chip such as "950pr", or a dict that describes a chip.
+        target: "cpu", "cuda", an Ascend chip such as "950pr", or a dict that describes a chip. The
+            default is where `a` is.
         strategy: Use this one, not the planner's choice.
         tiling: Ascend targets: fields to set, such as {"base_m": 128}.
         hf32: Ascend targets: float32 inputs may be rounded to 10 fraction bits.
+        tf32: Target cuda: likewise.
         b_nz: Ascend targets: B is stored in FRACTAL_NZ.
         first_launch: Ascend targets: predict a launch without warm-up.
     """
@@ -150,16 +154,18 @@ def plan(
         a_shape, a_strides = [1, *a_shape], a_strides and [0, *a_strides]
     if len(b_shape) == 1:
         b_shape, b_strides = [*b_shape, 1], b_strides and [*b_strides, 0]
+    on_gpu = _arrays.is_cupy(a) or (_arrays.is_tensor(a) and a.is_cuda)
     return Plan(
         _native.Plan(
             _native.Layout(inputs, a_shape, a_strides, trans_a),
             _native.Layout(inputs, b_shape, b_strides, trans_b),
             inputs if out_dtype is None else _library_name(out_dtype),
             _native.Layout(inputs, b_shape[-1:], [], False) if bias else None,
-            dict(target) if isinstance(target, Mapping) else target or "cpu",
+            dict(target) if isinstance(target, Mapping) else target or ("cuda" if on_gpu else "cpu"),
             strategy,
             dict(tiling or {}),
             hf32,
+            tf32,
             b_nz,
             first_launch,
         )

@@ -28,7 +28,8 @@ def matmul(
         out: Receives the result. It may be one of the operands.
         out_dtype: The result's dtype. With 16-bit inputs, float32 keeps the sums unrounded.
             Integers are multiplied in it, so int8 sums do not wrap in int32.
-        target: "cpu", or an Ascend chip such as "950pr", whose kernels run on a model of it.
+        target: "cpu", "cuda", or an Ascend chip such as "950pr", whose kernels run on a model of
+            it. The default is where the operands are.
         strategy: Use this one, not the planner's choice. On the CPU no bit changes.
 
     Raises:

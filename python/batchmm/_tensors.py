@@ -16,22 +16,32 @@ Function = Callable[..., torch.Tensor]
 
 
 class TorchKind:
-    """What `_general` needs of a kind of array."""
+    """What `_general` needs of a kind of array. All go with `like`, on its device."""
 
-    @staticmethod
-    def adopt(operand: Any) -> torch.Tensor:
+    def __init__(self, like: torch.Tensor) -> None:
+        self._device = like.device
+
+    def adopt(self, operand: Any) -> torch.Tensor:
         if isinstance(operand, torch.Tensor):
+            if operand.device != self._device:
+                raise TypeError(f"the tensors are on {self._device} and on {operand.device}")
             return operand
+        if self._device.type == "cuda":
+            _arrays.require_number(operand, self._device)
         # PyTorch takes no read-only memory, negative strides or ml_dtypes.
         source = _arrays.as_numpy(operand)
         name = _dtypes.supported(source.dtype)
         array = np.require(source, _dtypes.numpy_dtype(name), ["C", "W", "A", "E"])
         bits = array.view(np.int16) if name == "bfloat16" else array
-        return torch.from_numpy(bits).view(getattr(torch, name))
+        tensor = torch.from_numpy(bits).view(getattr(torch, name))
+        if self._device.type != "cuda":
+            return tensor
+        # A copy from the host could not be captured in a graph.
+        return torch.full((), tensor.item(), dtype=tensor.dtype, device=self._device)
 
-    @staticmethod
-    def promote(tensors: Sequence[torch.Tensor]) -> str:
-        return _dtypes.name_of(reduce(torch.promote_types, (tensor.dtype for tensor in tensors)))
+    def promote(self, tensors: Sequence[torch.Tensor]) -> str:
+        name = _dtypes.name_of(reduce(torch.promote_types, (tensor.dtype for tensor in tensors)))
+        return _dtypes.for_gpu(name) if self._device.type == "cuda" else name
 
     @staticmethod
     def cast(tensor: torch.Tensor, dtype: str) -> torch.Tensor:
@@ -54,10 +64,10 @@ class TorchKind:
 
 
 def require_readable(tensor: torch.Tensor) -> None:
-    """Raise TypeError unless the tensor's values lie in strided memory of the CPU."""
-    if tensor.device.type != "cpu" or tensor.layout != torch.strided or tensor.is_nested:
+    """Raise TypeError unless the tensor's values lie in strided memory of the CPU or a CUDA GPU."""
+    if tensor.device.type not in ("cpu", "cuda") or tensor.layout != torch.strided or tensor.is_nested:
         layout = "nested" if tensor.is_nested else tensor.layout
-        raise TypeError(f"batchmm takes strided CPU tensors, not {layout} on {tensor.device}")
+        raise TypeError(f"batchmm takes strided CPU and CUDA tensors, not {layout} on {tensor.device}")
 
 
 def is_wrapped(tensor: torch.Tensor) -> bool:

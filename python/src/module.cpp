@@ -48,6 +48,7 @@ NB_MODULE(_native, module) {
   bind_products(module);
   bind_plans(module);
   module.def("register_torch", &register_torch);
+  module.def("register_cupy", &register_cupy);
   module.def("bfloat16_bits", &bfloat16_bits);
   module.def("num_threads", &batchmm::num_threads);
   module.def("set_num_threads", &batchmm::set_num_threads);

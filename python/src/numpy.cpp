@@ -45,7 +45,7 @@ std::optional<Array> from_numpy(nb::handle object) {
   return Array{{PyArray_DATA(array), layout},
                PyArray_ISUNSIGNED(array),
                PyArray_ISWRITEABLE(array) != 0,
-               false};
+               Maker::numpy};
 }
 
 nb::object new_numpy(nb::handle like, const Dims& shape, bool as_f32) {

@@ -49,10 +49,11 @@ Layout make_layout(const std::string& dtype, const std::vector<std::int64_t>& sh
 Plan make_plan(const Layout& a, const Layout& b, const std::string& out_dtype,
                const std::optional<Layout>& bias, const std::variant<std::string, nb::dict>& target,
                const std::optional<std::string>& strategy, const nb::dict& tiling, bool hf32,
-               bool b_nz, bool first_launch) {
+               bool tf32, bool b_nz, bool first_launch) {
   const Record fields = to_record(tiling);
   Options options{.ascend = {.hf32 = hf32, .b_nz = b_nz, .first_launch = first_launch},
-                  .tiling = &fields};
+                  .tiling = &fields,
+                  .cuda = {.tf32 = tf32}};
   Record chip;
   if (const auto* name = std::get_if<std::string>(&target)) {
     options.target = *name;
@@ -73,7 +74,7 @@ void bind_plans(nb::module_& module) {
   nb::class_<Layout>(module, "Layout").def(nb::new_(&make_layout));
   nb::class_<Plan>(module, "Plan")
       .def(nb::new_(&make_plan), arg(), arg(), arg(), arg().none(), arg(), arg().none(), arg(),
-           arg(), arg(), arg())
+           arg(), arg(), arg(), arg())
       .def("explain", &Plan::explain)
       .def("record", [](const Plan& plan) { return to_dict(plan.record()); })
       .def("svg", &Plan::svg)

@@ -34,6 +34,8 @@ constexpr std::array<Form, 6> kForms{{{"matmul", 0, false, false},
                                       {"mm", 2, false, false},
                                       {"addmm", 2, true, false}}};
 
+constexpr std::array kAllocators{new_numpy, new_tensor, new_cupy};  // By Maker.
+
 // Below this many multiply-adds, handing the GIL over costs more than other threads could gain.
 constexpr double kLeastWorkWithoutGil = 20'000;
 
@@ -55,7 +57,7 @@ void insert_axis(Layout& layout, int from_end) {
 struct Arguments {
   nb::handle a, b, out;
   nb::handle term;  // The bias, or the addend.
-  bool widens, dispatched;
+  bool widens, dispatched, has_target;
 };
 
 class Call {
@@ -101,12 +103,11 @@ class Call {
   [[nodiscard]] bool inputs_ready() const {
     if (!a_ || (!b_ && !packed_)) return false;
     // PyTorch's own integer kernels are exact too, and faster.
-    if (given_.dispatched ? is_integer(a_->view.dtype) : a_->is_tensor && torch_is_watching())
+    if (given_.dispatched ? is_integer(a_->view.dtype) : a_->is_tensor() && torch_is_watching())
       return false;
-    if (packed_)
-      return packed_->packed.dtype() == a_->view.dtype && packed_->is_unsigned == a_->is_unsigned;
-    return b_->view.dtype == a_->view.dtype && b_->is_unsigned == a_->is_unsigned &&
-           b_->is_tensor == a_->is_tensor;
+    if (!packed_) return b_->view.dtype == a_->view.dtype && b_->goes_with(*a_);
+    return packed_->packed.dtype() == a_->view.dtype && packed_->is_unsigned == a_->is_unsigned &&
+           a_->gpu < 0;
   }
 
   // PyTorch's own operators take no f32 beside 16-bit inputs.
@@ -114,7 +115,7 @@ class Call {
     return (a_->view.dtype == DType::f16 || a_->view.dtype == DType::bf16) && !given_.dispatched;
   }
   [[nodiscard]] bool goes_with_inputs(const Array& other) const {
-    return other.is_tensor == a_->is_tensor && other.is_unsigned == a_->is_unsigned &&
+    return other.goes_with(*a_) &&
            (other.view.dtype == a_->view.dtype || (other.view.dtype == DType::f32 && may_widen()));
   }
 
@@ -147,18 +148,32 @@ class Call {
     });
   }
 
+  void choose_memory() {
+    options_.cuda.host_memory = a_->gpu < 0;
+    if (a_->gpu < 0) return;
+    if (given_.has_target && options_.target != "cuda") {
+      throw Error(ErrorCode::unsupported, "the operands are on a GPU, so the target is cuda, not " +
+                                              std::string(options_.target));
+    }
+    options_.target = "cuda";
+    options_.cuda.device = a_->gpu;
+    a_->is_tensor() ? use_torch_stream(options_.cuda, a_->view.dtype)
+                    : use_cupy_stream(options_.cuda);
+  }
+
   template <class Run>
   nb::object write(const Dims& shape, double work, const Run& run) {
     const bool is_new = given_.out.is_none();
     if (given_.widens && !may_widen() && a_->view.dtype != DType::f32) return {};
     nb::object result =
-        is_new ? (a_->is_tensor ? new_tensor : new_numpy)(given_.a, shape, given_.widens)
+        is_new ? kAllocators.at(static_cast<int>(a_->maker))(given_.a, shape, given_.widens)
                : nb::borrow(given_.out);
     const std::optional<Array> c = from_python(result, given_.dispatched || is_new);
     if (!c || !goes_with_inputs(*c) || !c->is_writable || c->view.shape != shape ||
         (given_.widens && c->view.dtype != DType::f32))
       return {};
-    if (!is_new && c->is_tensor && !given_.dispatched) mark_written(result);
+    if (!is_new && c->is_tensor() && !given_.dispatched) mark_written(result);
+    choose_memory();
     if (work < kLeastWorkWithoutGil && options_.target == "cpu") {
       run(c->view);
     } else {
@@ -166,7 +181,7 @@ class Call {
       const nb::gil_scoped_release unlocked;
       run(c->view);
     }
-    return is_new && !c->is_tensor ? numpy_result(std::move(result)) : result;
+    return is_new && c->maker == Maker::numpy ? numpy_result(std::move(result)) : result;
   }
 
   const Arguments& given_;
@@ -189,7 +204,7 @@ nb::object product(nb::handle form, nb::handle a, nb::handle b, nb::handle out, 
   Options options{.alpha = alpha, .beta = beta};
   if (!target.is_none()) options.target = text(target, "target");
   if (!strategy.is_none()) options.strategy = parse_strategy(text(strategy, "strategy"));
-  const Arguments given{a, b, out, term, widens, dispatched};
+  const Arguments given{a, b, out, term, widens, dispatched, !target.is_none()};
   Call call(given, options);
   nb::object result = nb::isinstance<nb::str>(form) ? call.contract(text(form, "the equation"))
                                                     : call.multiply(kForms.at(nb::cast<int>(form)));
@@ -199,6 +214,7 @@ nb::object product(nb::handle form, nb::handle a, nb::handle b, nb::handle out, 
 Array ready(nb::handle object) {
   const std::optional<Array> array = from_python(object);
   if (!array) throw nb::type_error("the array cannot be read in place");
+  if (array->gpu >= 0) throw nb::type_error("only an array in the CPU's memory can be packed");
   return *array;
 }
 

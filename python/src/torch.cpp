@@ -16,6 +16,7 @@ struct ExchangeTable {
   void* export_owned;
   void* import_owned;
   int (*export_borrowed)(void* object, nb::dlpack::dltensor* tensor);
+  int (*current_stream)(int device_type, std::int32_t device, void** stream);
 };
 
 // These references are never given up, since the module outlives the interpreter's clean-up.
@@ -23,7 +24,7 @@ struct Torch {
   const ExchangeTable* exchange = nullptr;
   nb::handle tensor_type, parameter_type, float32;
   nb::handle is_grad_enabled, get_num_threads, increment_version, forward_ad;
-  nb::handle is_tracing, count_modes, is_transforming;
+  nb::handle is_tracing, count_modes, is_transforming, cuda_matmul;
   nb::handle requires_grad, is_neg, new_empty, storage_offset, current_level;
 } torch;
 
@@ -86,6 +87,7 @@ void register_torch(nb::handle module) {
       .is_tracing = keep(module.attr("_C").attr("_is_tracing")),
       .count_modes = keep(module.attr("_C").attr("_len_torch_dispatch_stack")),
       .is_transforming = keep(module.attr("_C").attr("_are_functorch_transforms_active")),
+      .cuda_matmul = keep(module.attr("backends").attr("cuda").attr("matmul")),
       .requires_grad = name("requires_grad"),
       .is_neg = name("is_neg"),
       .new_empty = name("new_empty"),
@@ -105,7 +107,9 @@ std::optional<Array> from_torch(nb::handle object, bool below_autograd) {
     return std::nullopt;
   }
   const std::optional<DType> dtype = dtype_of_tensor(tensor.dtype);
-  if (!dtype || tensor.device.device_type != nb::device::cpu::value) return std::nullopt;
+  const bool is_on_gpu = tensor.device.device_type == nb::device::cuda::value;
+  if (!dtype || (!is_on_gpu && tensor.device.device_type != nb::device::cpu::value))
+    return std::nullopt;
   const auto rank = static_cast<std::size_t>(tensor.ndim);
   const Layout layout(*dtype, Dims(std::span(tensor.shape, rank)),
                       Dims(std::span(tensor.strides, rank)));
@@ -121,7 +125,8 @@ std::optional<Array> from_torch(nb::handle object, bool below_autograd) {
   return Array{{data, layout},
                tensor.dtype.code == static_cast<int>(nb::dlpack::dtype_code::UInt),
                true,
-               true};
+               Maker::torch,
+               is_on_gpu ? tensor.device.device_id : -1};
 }
 
 nb::object new_tensor(nb::handle like, const Dims& shape, bool as_f32) {
@@ -136,6 +141,13 @@ bool torch_is_watching() {
 }
 
 void mark_written(nb::handle tensor) { torch.increment_version(tensor); }
+
+void use_torch_stream(CudaOptions& options, DType inputs) {
+  if (torch.exchange->current_stream(nb::device::cuda::value, options.device, &options.stream) != 0)
+    throw nb::python_error();
+  options.tf32 =
+      inputs == DType::f32 && torch.cuda_matmul.attr("fp32_precision").equal(nb::str("tf32"));
+}
 
 int torch_threads() { return nb::cast<int>(torch.get_num_threads()); }
 

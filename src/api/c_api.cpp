@@ -153,6 +153,8 @@ batchmm_status with_arguments(const batchmm_tensor* a, const B* b, const batchmm
           given->ascend;
       options.ascend = {hf32 != 0, b_nz != 0,      determinism,       legacy_api != 0,
                         shift,     l2_bypass != 0, first_launch != 0, on_card != 0};
+      const auto [stream, device, tf32, host_memory] = given->cuda;
+      options.cuda = {stream, device, tf32 != 0, host_memory != 0};
     }
     const View a_view = to_view(a, "A");
     const auto& b_view = to_operand(b);
@@ -169,6 +171,7 @@ batchmm_options batchmm_default_options() {
   batchmm_options options{};
   options.alpha = Options().alpha;
   options.beta = Options().beta;
+  options.cuda.device = CudaOptions().device;
   return options;
 }
 
@@ -226,6 +229,14 @@ batchmm_status batchmm_plan_run(const batchmm_plan* plan, const void* a, const v
   return guarded([&] {
     if (plan == nullptr) fail("plan is null");
     plan->plan.run(a, b, c, {addend, bias});
+  });
+}
+
+batchmm_status batchmm_plan_run_on(const batchmm_plan* plan, void* stream, const void* a,
+                                   const void* b, void* c, const void* addend, const void* bias) {
+  return guarded([&] {
+    if (plan == nullptr) fail("plan is null");
+    plan->plan.run_on(stream, a, b, c, {addend, bias});
   });
 }
 

@@ -6,7 +6,7 @@
 namespace batchmm {
 
 std::vector<std::string> targets() {
-  std::vector<std::string> names{std::string(kCpuTarget)};
+  std::vector<std::string> names{std::string(kCpuTarget), std::string(kCudaTarget)};
   for (const ascend::Chip& chip : ascend::built_in_chips()) names.push_back(chip.name);
   return names;
 }
@@ -19,7 +19,7 @@ std::string target_list() {
 
 const ascend::Chip& built_in_chip(std::string_view target) {
   if (const ascend::Chip* chip = ascend::find_chip(target)) return *chip;
-  if (target == kCpuTarget) fail("target cpu is no Ascend chip");
+  if (target == kCpuTarget || target == kCudaTarget) fail("target ", target, " is no Ascend chip");
   throw Error(ErrorCode::unsupported, concat("target '", printable(target),
                                              "' is not available: this build has ", target_list()));
 }

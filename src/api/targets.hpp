@@ -8,8 +8,9 @@
 namespace batchmm {
 
 inline constexpr std::string_view kCpuTarget = "cpu";
+inline constexpr std::string_view kCudaTarget = "cuda";
 
-/// "cpu 950pr ...".
+/// "cpu cuda 950pr ...".
 std::string target_list();
 /// Throws Error unless `target` names one.
 const ascend::Chip& built_in_chip(std::string_view target);

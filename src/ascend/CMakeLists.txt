@@ -44,7 +44,7 @@ if(NPU_ARCH)
   endif()
   set_target_properties(batchmm_card PROPERTIES EXPORT_NAME card)
   target_link_libraries(batchmm PRIVATE batchmm_card)
-  target_link_libraries(batchmm_objects INTERFACE batchmm_card)
+  target_link_libraries(batchmm_host_objects INTERFACE batchmm_card)
   set_property(TARGET batchmm APPEND PROPERTY INSTALL_RPATH $ORIGIN)
   install(TARGETS batchmm_card EXPORT batchmm-targets)
 else()
@@ -78,6 +78,6 @@ target_include_directories(batchmm_ascend_model INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/batchmm/ascend_model>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/batchmm/ascend_model>)
 target_include_directories(batchmm_ascend PRIVATE ${PROJECT_SOURCE_DIR}/include/batchmm/ascend_model)
-target_include_directories(batchmm_objects INTERFACE ${PROJECT_SOURCE_DIR}/include/batchmm/ascend_model)
+target_include_directories(batchmm_host_objects INTERFACE ${PROJECT_SOURCE_DIR}/include/batchmm/ascend_model)
 # A fault names its kernel's file from the top of the source tree.
 target_compile_options(batchmm_ascend PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)

@@ -33,6 +33,17 @@ void run(const Plan& plan, const Addresses& data) {
   }
 }
 
+void run_through_copy(const Problem& problem, const Plan& plan, Addresses data) {
+  const Problem dense = problem.with_dense_output();
+  const Memory copy = allocate(dense.footprint[kC].end, "a copy of C, which overlaps an input");
+  char* c = std::exchange(data[kC], copy.get());
+  // The layout of C may rule the forced strategy out, and no strategy changes a bit.
+  run(Plan(dense, plan.machine, std::nullopt, plan.tiling.b_feed == Feed::prepacked), data);
+  copy_from_dense(problem, c, copy.get());
+}
+
+}  // namespace
+
 void copy_from_dense(const Problem& problem, char* c, char* dense) {
   const std::int64_t bytes = size_of(problem.arithmetic.dtype[kC]);
   Axes batch{{1, {}}};
@@ -52,17 +63,6 @@ void copy_from_dense(const Problem& problem, char* c, char* dense) {
     copy_elements(to, {dense + index * matrix.rows * row, 0, row, bytes}, matrix, bytes);
   }
 }
-
-void run_through_copy(const Problem& problem, const Plan& plan, Addresses data) {
-  const Problem dense = problem.with_dense_output();
-  const Memory copy = allocate(dense.footprint[kC].end, "a copy of C, which overlaps an input");
-  char* c = std::exchange(data[kC], copy.get());
-  // The layout of C may rule the forced strategy out, and no strategy changes a bit.
-  run(Plan(dense, plan.machine, std::nullopt, plan.tiling.b_feed == Feed::prepacked), data);
-  copy_from_dense(problem, c, copy.get());
-}
-
-}  // namespace
 
 void execute(const Problem& problem, const Plan& plan, const Addresses& data) {
   problem.check(data);

@@ -9,4 +9,7 @@ namespace batchmm::cpu {
 /// lack of memory.
 void execute(const Problem& problem, const Plan& plan, const Addresses& data);
 
+/// Copies the output of problem.with_dense_output() to the problem's own C.
+void copy_from_dense(const Problem& problem, char* c, char* dense);
+
 }  // namespace batchmm::cpu

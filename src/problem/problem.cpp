@@ -172,13 +172,15 @@ bool Problem::addend_is_output(const Addresses& data) const {
          std::all_of(batch.begin(), batch.end(), [&](auto& level) { return same(level.axis); });
 }
 
-bool Problem::output_overlaps_input(const Addresses& data) const {
-  const auto overlaps = [&](Operand input) {
-    return overlap(data[input], footprint[input], data[kC], footprint[kC]);
-  };
+bool Problem::output_overlaps(Operand input, const Addresses& data) const {
   // Each element of the addend is read once, just before the same element of C is written.
-  return overlaps(kA) || overlaps(kB) || overlaps(kBias) ||
-         (overlaps(kAddend) && !addend_is_output(data));
+  return overlap(data[input], footprint[input], data[kC], footprint[kC]) &&
+         (input != kAddend || !addend_is_output(data));
+}
+
+bool Problem::output_overlaps_input(const Addresses& data) const {
+  return output_overlaps(kA, data) || output_overlaps(kB, data) || output_overlaps(kBias, data) ||
+         output_overlaps(kAddend, data);
 }
 
 Problem Problem::with_dense_output() const {
@@ -195,6 +197,13 @@ Problem Problem::with_dense_output() const {
   }
   dense.footprint[kC] = {0, size * size_of(arithmetic.dtype[kC])};
   return dense;
+}
+
+bool Problem::has_dense_output() const {
+  const Problem dense = with_dense_output();
+  const auto stride = [](const BatchLevel& level) { return level.axis.stride[kC]; };
+  return m.stride[kC] == dense.m.stride[kC] && n.stride[kC] == dense.n.stride[kC] &&
+         std::ranges::equal(batch, dense.batch, {}, stride, stride);
 }
 
 bool Problem::sums_batch() const { return std::ranges::any_of(batch, &BatchLevel::summed); }

@@ -8,10 +8,9 @@
 #include "batchmm/options.hpp"
 #include "batchmm/view.hpp"
 #include "problem/layout.hpp"
+#include "problem/operand.hpp"
 
 namespace batchmm {
-
-enum Operand { kA, kB, kC, kAddend, kBias, kOperandCount };
 
 template <class T>
 using PerOperand = std::array<T, kOperandCount>;
@@ -51,10 +50,14 @@ struct Problem {
 
   /// Throws Error for an address that is null or misaligned.
   void check(const Addresses& data) const;
-  /// Whether writing C could change an input element that is still to be read.
+  /// Whether writing C could change an element of `input`, or of any, that is still to be read.
+  [[nodiscard]] bool output_overlaps(Operand input, const Addresses& data) const;
   [[nodiscard]] bool output_overlaps_input(const Addresses& data) const;
+  /// Whether each element of the addend is the same element of C.
+  [[nodiscard]] bool addend_is_output(const Addresses& data) const;
   /// The same product, written to a dense row-major C.
   [[nodiscard]] Problem with_dense_output() const;
+  [[nodiscard]] bool has_dense_output() const;
   [[nodiscard]] bool sums_batch() const;
   /// The logical shape of A or B.
   [[nodiscard]] Dims shape(Operand operand) const;
@@ -66,9 +69,6 @@ struct Problem {
   bool trans_a, trans_b;
   PerOperand<bool> given;
   PerOperand<Footprint> footprint;  ///< Empty for an operand that is not read.
-
- private:
-  [[nodiscard]] bool addend_is_output(const Addresses& data) const;
 };
 
 /// The broadcast batch axes of A and B, then M and N.

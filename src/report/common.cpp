@@ -54,6 +54,11 @@ std::string describe(const Problem& problem) {
   return text;
 }
 
+std::string describe(const Canonical& product) {
+  return concat("batch ", product.batches, ", M ", product.m.extent, ", N ", product.n.extent,
+                ", K ", product.depth, product.swapped ? ", with A and B swapped" : "");
+}
+
 std::string explain(const Choice& choice) {
   std::string text;
   for (const Refusal& refusal : choice.refusals) {
@@ -76,6 +81,14 @@ Record record(const Problem& problem) {
           {"beta", arithmetic.has_addend ? arithmetic.beta : 0.0},
           {"bias", flag(arithmetic.has_bias)},
           {"sum_batch", flag(problem.sums_batch())}};
+}
+
+void append_record(Record& fields, const Canonical& product) {
+  fields.insert(fields.end(), {{"batch_eff", product.batches},
+                               {"m_eff", product.m.extent},
+                               {"n_eff", product.n.extent},
+                               {"k_eff", product.depth},
+                               {"swapped", flag(product.swapped)}});
 }
 
 std::string refusals(const Choice& choice) {

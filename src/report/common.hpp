@@ -7,7 +7,7 @@
 
 #include "batchmm/record.hpp"
 #include "plan/walk.hpp"
-#include "problem/problem.hpp"
+#include "problem/canonical.hpp"
 
 namespace batchmm::report {
 
@@ -22,9 +22,11 @@ using Cells = std::vector<std::vector<std::string>>;
 std::string boxed(const Cells& cells);
 
 std::string describe(const Problem& problem);
+std::string describe(const Canonical& product);
 std::string explain(const Choice& choice);
 
 Record record(const Problem& problem);
+void append_record(Record& fields, const Canonical& product);
 /// "name: reason; name: reason".
 std::string refusals(const Choice& choice);
 

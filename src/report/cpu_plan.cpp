@@ -72,12 +72,8 @@ std::string describe_tasks(const cpu::Plan& plan) {
 }  // namespace
 
 std::string explain(const Problem& problem, const cpu::Plan& plan) {
-  const Canonical& product = plan.product;
   const cpu::Machine& machine = plan.machine;
-  return line("problem", describe(problem)) +
-         line("as",
-              concat("batch ", product.batches, ", M ", product.m.extent, ", N ", product.n.extent,
-                     ", K ", product.depth, product.swapped ? ", with A and B swapped" : "")) +
+  return line("problem", describe(problem)) + line("as", describe(plan.product)) +
          line("target",
               concat("cpu, ", name(machine.isa), ", L1 ", machine.l1_bytes >> 10, " KiB, L2 ",
                      machine.l2_bytes >> 10, " KiB, L3 ", machine.l3_bytes >> 10, " KiB")) +
@@ -93,13 +89,9 @@ Record record(const Problem& problem, const cpu::Plan& plan) {
   fields.insert(fields.end(), {{"target", "cpu"},
                                {"isa", std::string(name(plan.machine.isa))},
                                {"strategy", std::string(name(plan.choice.strategy))},
-                               {"threads", tiling.threads},
-                               {"batch_eff", plan.product.batches},
-                               {"m_eff", plan.product.m.extent},
-                               {"n_eff", plan.product.n.extent},
-                               {"k_eff", plan.product.depth},
-                               {"swapped", std::int64_t{plan.product.swapped}},
-                               {"nest", nest_name(tiling.nest)},
+                               {"threads", tiling.threads}});
+  append_record(fields, plan.product);
+  fields.insert(fields.end(), {{"nest", nest_name(tiling.nest)},
                                {"batch_block", tiling.batch_block},
                                {"base_m", tiling.m_block},
                                {"base_n", tiling.n_block},

@@ -31,7 +31,7 @@ struct Dot {
 
   [[nodiscard]] Check check(double value) const {
     const Tensor c = tensor_of(DType::f32, {1, 1}, {value});
-    return check_result(a.view(), b.view(), c.view(), options, 0, ascend_arithmetic_of(plan()));
+    return check_result(a.view(), b.view(), c.view(), options, 0, summation_of(plan()));
   }
 
   Tensor a;

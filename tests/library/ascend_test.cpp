@@ -218,7 +218,7 @@ TEST(TilingKey, DecodesEveryField) {
 
 TEST(Chips, ADescriptionPlansAsItsBuiltInChip) {
   for (const std::string& target : targets()) {
-    if (target == "cpu") continue;
+    if (target == "cpu" || target == "cuda") continue;
     const Record description = describe_chip(target);
     const AscendCase by_name{.a = {7, 999, 999}, .b = {7, 999, 999}, .options = on(target)};
     AscendCase described = by_name;

@@ -44,7 +44,7 @@ concept HostRange = std::ranges::contiguous_range<Range> && std::ranges::borrowe
 /// One thread at a time may use a device, and no kernel may.
 class BATCHMM_API Device {
  public:
-  /// `chip` is one of batchmm::targets(), or a description as for Options::chip.
+  /// `chip` names a built-in Ascend chip, or a description as for Options::chip.
   explicit Device(std::string_view chip = "950pr", const DeviceOptions& options = {});
   explicit Device(const Record& chip, const DeviceOptions& options = {});
   Device(Device&&) noexcept;

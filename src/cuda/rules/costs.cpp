@@ -1,0 +1,303 @@
+// No constant here has been fitted to a GPU. Instruction counts are read from the compiled kernels,
+// and rates from NVIDIA's programming guide; the others are judgement.
+#include "cuda/rules/costs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "plan/indexing.hpp"
+
+namespace batchmm::cuda {
+namespace {
+
+constexpr double kLaunchCycles = 4000;
+constexpr double kMemoryLatency = 800;
+constexpr double kMemoryEfficiency = 0.85;
+constexpr double kL2Speedup = 2;        // Over memory.
+constexpr double kPortBytes = 32;       // What one multiprocessor moves in a cycle.
+constexpr double kSharedBytes = 128;    // Likewise, in its shared memory.
+constexpr double kIssueRate = 3;        // Warps' instructions in a cycle, of at most four.
+constexpr double kDependentCycles = 3;  // From one instruction of a warp to its next, in the mean.
+constexpr double kSectorBytes = 32;
+constexpr double kWarps = double{kThreads} / kWarp;
+
+// Multiply-adds in a cycle of one multiprocessor.
+double scalar_rate(const Context& context) {
+  const double f32 = context.gpu.capability == 80 ? 64 : 128;
+  return input_dtype(context.product) == DType::f64 ? f32 / context.gpu.f64_slowdown : f32;
+}
+double tensor_rate(const Gpu& gpu) {
+  return gpu.capability == 80 ? 1024 : gpu.capability == 90 || gpu.capability == 100 ? 2048 : 512;
+}
+
+// Limits overlap, but not perfectly: the time is a little above the greatest.
+double overlapped(std::initializer_list<double> limits) {
+  double sum = 0;
+  for (const double limit : limits) sum += limit * limit * limit * limit;
+  return std::sqrt(std::sqrt(sum));
+}
+
+// The operand's own, however often they are read.
+double distinct_bytes(const Canonical& product, Operand operand) {
+  auto bytes = static_cast<double>(element_bytes(product, operand));
+  const auto count = [&](const Axis& axis) {
+    bytes *= axis.stride[operand] == 0 ? 1 : axis.extent;
+  };
+  count(product.m);
+  count(product.n);
+  std::ranges::for_each(product.batch, count);
+  std::ranges::for_each(product.k, count);
+  return bytes;
+}
+
+// The bytes that move for each that is used, in lines of `length` along `inner`.
+double waste(const Canonical& product, Operand operand, const Axis& inner, const Axis& outer,
+             std::int64_t length) {
+  const auto size = static_cast<double>(element_bytes(product, operand));
+  if (!is_contiguous(inner, operand))
+    return std::clamp(std::abs(1.0 * inner.stride[operand]), 1.0, kSectorBytes / size);
+  length = std::min(length, inner.extent);
+  return outer.extent == 1 || outer.stride[operand] == length ? 1
+                                                              : 1 + kSectorBytes / (length * size);
+}
+
+/// The work of one item, added up phase by phase.
+class Tally {
+ public:
+  Tally(const Context& context, const Tiling& tiling, const Geometry& geometry)
+      : context_(context), product_(context.product), tiling_(tiling), geometry_(geometry) {
+    if (tiling.has_steps()) {
+      add_steps();
+    } else if (tiling.kernel == Kernel::merged) {
+      add_merged();
+    } else {
+      add_elementwise();
+    }
+  }
+
+  [[nodiscard]] double cycles() const {
+    const Gpu& gpu = context_.gpu;
+    const auto items = static_cast<double>(geometry_.items);
+    double moved = 0;
+    double from_memory = 0;
+    for (const Operand operand : {kA, kB, kC}) {
+      const double own = operand == kC ? 0 : distinct_bytes(product_, operand);
+      const bool stays_cached = operand != kC && 2 * own < gpu.l2_bytes;
+      moved += bytes_.at(operand);
+      from_memory += stays_cached ? std::min(items * bytes_.at(operand), own * waste_.at(operand))
+                                  : items * bytes_.at(operand);
+    }
+    const double on_one = ceil_div(geometry_.items, gpu.multiprocessors);
+    const double rate = kMemoryEfficiency * gpu.bytes_per_cycle;
+    return kLaunchCycles +
+           overlapped({std::max({from_memory / rate, items * moved / (kL2Speedup * rate),
+                                 on_one * moved / kPortBytes}),
+                       on_one * std::max(issued_ / kIssueRate, shared_cycles_),
+                       ceil_div(geometry_.items, geometry_.blocks(gpu)) * latency_});
+  }
+
+ private:
+  /// `times` over, `threads` each run `instructions`, a block's worth at a time.
+  void run(double times, double threads, double instructions) {
+    const double warps = std::ceil(threads / kWarp);
+    issued_ += times * warps * instructions;
+    latency_ += times * std::ceil(warps / kWarps) * instructions * kDependentCycles;
+  }
+
+  [[nodiscard]] double outputs() const {
+    return 1.0 * tiling_.matrices * tiling_.rows * tiling_.columns;
+  }
+  [[nodiscard]] double terms() const {
+    return (product_.arithmetic.has_addend ? 1 : 0) + (product_.arithmetic.has_bias ? 1 : 0);
+  }
+  [[nodiscard]] double unit_threads() const {
+    return 1.0 * tiling_.matrices * tiling_.slices * geometry_.row_units * geometry_.column_units *
+           geometry_.unit.lanes;
+  }
+
+  void count_output_bytes(double factor) {
+    const bool is_split = tiling_.splits > 1;
+    bytes_[kC] =
+        outputs() * factor *
+        (is_split ? size_of(sum_dtype(product_))
+                  : element_bytes(product_, kC) * (product_.arithmetic.has_addend ? 2 : 1));
+  }
+
+  /// Returns the number of runs.
+  double add_output(double per_run) {
+    const std::int64_t length = run_length(product_, tiling_.kernel);
+    const bool by_vectors = writes_vectors(product_, tiling_, nullptr);
+    const double runs =
+        by_vectors ? outputs() / length
+                   : 1.0 * tiling_.matrices * ceil_div(tiling_.rows, length) * tiling_.columns;
+    run(1, runs, per_run + 30 * terms() + (by_vectors ? 45 : 45 + 12 * length));
+    count_output_bytes(waste(product_, kC, product_.n, product_.m, tiling_.columns));
+    return runs;
+  }
+
+  void add_elementwise() {
+    const bool multiplies = tiling_.source == Source::product;
+    run(1, kThreads, 60);
+    const double runs = add_output(multiplies ? 60 : 0);
+    latency_ += multiplies ? std::ceil(runs / kThreads) * kMemoryLatency / 2 : 0;
+    for (const Operand operand : {kA, kB}) {
+      if (multiplies)
+        bytes_.at(operand) =
+            tiling_.matrices * tiling_.width(operand) * element_bytes(product_, kB);
+    }
+    if (tiling_.source == Source::stored) bytes_[kA] = outputs() * element_bytes(product_, kA);
+  }
+
+  void add_merged() {
+    const double per_matrix = geometry_.row_units * geometry_.column_units;
+    // Threads that read the same place in different matrices, or rows, may meet in a bank.
+    const auto conflicts = [&](std::int64_t bytes, double threads_apiece) {
+      const double banks = kWarp / std::gcd(bytes % 4 == 0 ? bytes / 4 : 1, kWarp);
+      return bytes == 0 ? 1 : std::max(1.0, kWarp / threads_apiece / banks);
+    };
+    const auto conflicts_in = [&](Operand operand, std::int64_t size) {
+      return std::max(conflicts(product_.inner_batch().stride[operand] * size, per_matrix),
+                      geometry_.row_units < kWarp
+                          ? 1
+                          : conflicts(product_.m.stride[operand] * size, geometry_.column_units));
+    };
+    const std::int64_t size = element_bytes(product_, kB);
+    const double unit_warps = unit_threads() / kWarp;
+    run(1, kThreads, 150);
+    for (const Operand operand : {kA, kB}) {
+      bytes_.at(operand) = geometry_.slots.at(operand).filled_bytes;
+      run(1, bytes_.at(operand) / kVectorBytes, 10);
+      shared_cycles_ += bytes_.at(operand) / kSharedBytes +
+                        unit_warps * 4 * tiling_.chunk * conflicts_in(operand, size);
+    }
+    const double multiply = 4 * geometry_.unit.columns * 128 / scalar_rate(context_);
+    run(1, unit_threads(),
+        130 + 120 * terms() + tiling_.chunk * (multiply + (size == 2 ? 28 : 20)));
+    run(1, outputs() / geometry_.unit.columns, 12);
+    shared_cycles_ += outputs() / kWarp * (1 + conflicts_in(kC, size_of(sum_dtype(product_))));
+    latency_ += kMemoryLatency;
+    count_output_bytes(1);
+  }
+
+  void add_feed(Operand operand, double steps) {
+    const Geometry::Slots& slots = geometry_.slots.at(operand);
+    const Pieces pieces(product_, tiling_, operand, nullptr);
+    const Axis& across = product_.free_axis(operand);
+    const Axis& k = product_.inner_k();
+    if (tiling_.resident == operand) {
+      const std::int64_t tiles = operand == kA ? geometry_.column_tiles : geometry_.row_tiles;
+      const bool is_shared = product_.inner_batch().stride[operand] == 0 &&
+                             geometry_.row_tiles * geometry_.column_tiles == tiles;
+      const double uses = std::min(1.0 * tiles * (is_shared ? geometry_.groups : 1),
+                                   1.0 * geometry_.items / geometry_.blocks(context_.gpu));
+      latency_ += kMemoryLatency / uses;
+      steps /= uses;
+    }
+    const double lines = slots.matrices * slots.lines;
+    const double count = lines * ceil_div(slots.filled_bytes, pieces.bytes);
+    run(steps, kThreads, 50);
+    run(steps, count, pieces.realigns ? 75 : 25);
+    if (pieces.realigns || pieces.bytes == 2)
+      latency_ += steps * std::ceil(count / (3 * kThreads)) * kMemoryLatency;
+    shared_cycles_ += steps * lines * slots.filled_bytes / kSharedBytes * (pieces.realigns ? 3 : 1);
+    waste_.at(operand) = slots.along_k
+                             ? waste(product_, operand, k, across, tiling_.chunk)
+                             : waste(product_, operand, across, k, tiling_.width(operand));
+    const double depth = 1.0 * k.extent / geometry_.chunks;
+    bytes_.at(operand) = steps * slots.matrices * tiling_.width(operand) * depth *
+                         element_bytes(product_, operand) * waste_.at(operand);
+  }
+
+  void add_steps() {
+    const UnitShape& unit = geometry_.unit;
+    const double steps = ceil_div(geometry_.steps, tiling_.splits);
+    const double rounds = ceil_div(tiling_.chunk / unit.depth, tiling_.slices);
+    const double volume = unit.rows * unit.columns * unit.depth;
+    const double edge = unit.rows + unit.columns;
+    const bool widens = element_bytes(product_, kB) == 2;
+    // The instructions of one round, with slow arithmetic counted as the slots that it blocks.
+    const double instructions =
+        tiling_.uses_tensor_cores()
+            ? 2 + edge / 8 + volume * kIssueRate / (0.6 * tensor_rate(context_.gpu))
+            : 4 + edge * (widens ? 6 : 2) + volume * 128 / scalar_rate(context_);
+    const double load_cycles = tiling_.uses_tensor_cores() ? edge / 4 : edge * (widens ? 2 : 3);
+
+    run(steps, kThreads, 50);
+    run(steps, unit_threads(), 50 + rounds * instructions);
+    shared_cycles_ += steps * std::ceil(unit_threads() / kWarp) * rounds * load_cycles;
+    for (const Operand operand : {kA, kB}) add_feed(operand, steps);
+    latency_ = std::max(latency_, steps * kMemoryLatency / (kStages - 1));
+
+    run(1, kThreads, 50);
+    run(1, unit_threads(), 3.0 * unit.rows * unit.columns / unit.lanes);
+    add_output(10.0 * (tiling_.slices - 1));
+    shared_cycles_ +=
+        2.0 * tiling_.slices * outputs() * size_of(sum_dtype(product_)) / kSharedBytes;
+  }
+
+  const Context& context_;
+  const Canonical& product_;
+  const Tiling& tiling_;
+  const Geometry& geometry_;
+  double issued_ = 0;  ///< Instructions, of all warps.
+  double shared_cycles_ = 0;
+  double latency_ = 0;  ///< For a block that had the multiprocessor to itself.
+  std::array<double, 3> bytes_{};
+  std::array<double, 2> waste_{1, 1};
+};
+
+double estimate(const Gpu& gpu, const std::optional<Pass>& pass) {
+  if (!pass) return 0;
+  return estimate({pass->product, gpu, false}, pass->tiling, Geometry(pass->product, pass->tiling));
+}
+
+}  // namespace
+
+double estimate(const Context& context, const Tiling& tiling, const Geometry& geometry) {
+  const double cycles = Tally(context, tiling, geometry).cycles();
+  if (tiling.splits == 1) return cycles;
+  const double sums = 1.0 * tiling.splits * output_elements(context.product);
+  return cycles + kLaunchCycles +
+         sums * size_of(sum_dtype(context.product)) / context.gpu.bytes_per_cycle;
+}
+
+// cuBLAS is taken to be at the limit where matrices fill its tiles and their lines are aligned. It
+// pads others, reads them less well, and splits K only for a single matrix.
+double estimate(const Context& context, const BlasCalls& calls) {
+  const Canonical& product = calls.product;
+  const Gpu& gpu = context.gpu;
+  const std::int64_t size = element_bytes(product, kB);
+  const bool on_tensor_cores = size == 2 || context.tf32;
+  const bool is_aligned = std::ranges::all_of(std::array{kA, kB, kC}, [&](Operand operand) {
+    return calls.matrix(operand).leading % (kVectorBytes / size) == 0;
+  });
+  const std::int64_t side = on_tensor_cores ? 64 : 32;
+  const std::int64_t depth = on_tensor_cores ? 32 : 8;
+  const std::int64_t m = product.m.extent;
+  const std::int64_t n = product.n.extent;
+  const std::int64_t k = product.inner_k().extent;
+  const double tiles = 1.0 * product.inner_batch().extent * ceil_div(m, side) * ceil_div(n, side);
+  const bool fills_tiles = std::min(m, n) >= side && k >= depth;
+
+  const bool has_f64_tensor_cores = size == 8 && gpu.f64_slowdown == 2;
+  const double peak = on_tensor_cores ? tensor_rate(gpu) * 2 / size * (is_aligned ? 1 : 0.25)
+                                      : scalar_rate(context) * (has_f64_tensor_cores ? 2 : 1);
+  constexpr double kTileCycles = 150;
+  const double tile =
+      kTileCycles + (m == 1 ? 0 : 1.0 * side * side * round_up(k, depth) / (0.8 * peak));
+  const double busy =
+      std::clamp(tiles / gpu.multiprocessors, product.inner_batch().extent == 1 ? 0.5 : 0, 1.0);
+  const double bytes = distinct_bytes(product, kA) + distinct_bytes(product, kB) +
+                       distinct_bytes(product, kC) * (calls.fill ? 2 : 1);
+  const double efficiency = fills_tiles && (is_aligned || !on_tensor_cores) ? 0.9 : 0.6;
+  const auto count = static_cast<double>(calls.count());
+  return count * kLaunchCycles +
+         overlapped({bytes / (efficiency * gpu.bytes_per_cycle),
+                     count * tiles * tile / gpu.multiprocessors}) /
+             busy +
+         estimate(gpu, calls.gather[kA]) + estimate(gpu, calls.gather[kB]) +
+         estimate(gpu, calls.fill) + estimate(gpu, calls.finish);
+}
+
+}  // namespace batchmm::cuda
