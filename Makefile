@@ -1,5 +1,5 @@
 # Thin wrappers over the CMake presets. Each installs what it is missing first.
-.PHONY: demo test test-arm test-package bench lint clean
+.PHONY: demo test test-arm test-package test-stand-in bench lint clean
 .NOTPARALLEL:
 
 JOBS ?= $(shell nproc)
@@ -29,6 +29,11 @@ test-package:
 	scripts/install-torch.sh build/torch
 	tests/build/pip_installed.sh build/torch/bin/python build/dist
 	scripts/test-torch.sh build/torch build/dist/*.whl
+
+# The GPU's Python tests, without a GPU. On one, run scripts/test-gpu.sh.
+test-stand-in: test
+	scripts/install-torch.sh build/torch
+	scripts/test-stand-in.sh build/torch build/test
 
 # For example: make bench BENCH_ARGS="--only decode --who batchmm,onednn,limit"
 bench:

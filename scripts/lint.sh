@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.asc' | xargs -0 clang-format-16 --dry-run --Werror
+git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.asc' '*.cuh' | xargs -0 clang-format-16 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 
 scripts/venv.sh build/ruff ruff==0.17.8

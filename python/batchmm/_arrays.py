@@ -29,7 +29,9 @@ def require_number(operand: Any, device: object) -> None:
     """Raise TypeError unless it may go to a GPU. Copying an array there would hide a long wait."""
     if is_tensor(operand) or is_cupy(operand) or np.ndim(operand) > 0:
         kind = f"{type(operand).__module__}.{type(operand).__name__}"
-        raise TypeError(f"one operand is on {device}, so the others must be too, and of its kind, not {kind}")
+        raise TypeError(
+            f"one operand is on {device}, so the others must be too, and of its kind, not {kind}"
+        )
 
 
 def is_foreign(operand: object) -> bool:

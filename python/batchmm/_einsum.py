@@ -35,7 +35,12 @@ def einsum(
         return multiply(equation, a, b, None, 1.0, 1.0, out, out_dtype, target, strategy)
     equation, (a, b) = _down_to_two(equation, list(operands), out, out_dtype, target, strategy)
     result = multiply(equation, a, b, None, 1.0, 1.0, out, out_dtype, target, strategy)
-    if out is not None or len(operands) == 1 or _arrays.is_tensor(result) or _arrays.is_cupy(result):
+    if (
+        out is not None
+        or len(operands) == 1
+        or _arrays.is_tensor(result)
+        or _arrays.is_cupy(result)
+    ):
         return result
     return _arrays.like_operands(result, operands, subclasses=False)
 

@@ -150,7 +150,9 @@ def promoted_together(operands: list[Any], out: Any, out_dtype: Any) -> list[Any
     dtype = _dtypes.supported(kind.promote(arrays))
     out = _only_output(out)
     if out_dtype is None and out is not None:
-        out_dtype = (out if _arrays.is_tensor(out) or _arrays.is_cupy(out) else _arrays.as_numpy(out)).dtype
+        out_dtype = (
+            out if _arrays.is_tensor(out) or _arrays.is_cupy(out) else _arrays.as_numpy(out)
+        ).dtype
     if out_dtype is not None and kind.can_cast(dtype, wanted := _dtypes.name_of(out_dtype)):
         dtype = _dtypes.widened(dtype, wanted)
     return [kind.cast(array, dtype) for array in arrays]

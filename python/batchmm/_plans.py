@@ -161,7 +161,9 @@ def plan(
             _native.Layout(inputs, b_shape, b_strides, trans_b),
             inputs if out_dtype is None else _library_name(out_dtype),
             _native.Layout(inputs, b_shape[-1:], [], False) if bias else None,
-            dict(target) if isinstance(target, Mapping) else target or ("cuda" if on_gpu else "cpu"),
+            dict(target)
+            if isinstance(target, Mapping)
+            else target or ("cuda" if on_gpu else "cpu"),
             strategy,
             dict(tiling or {}),
             hf32,

@@ -65,9 +65,15 @@ class TorchKind:
 
 def require_readable(tensor: torch.Tensor) -> None:
     """Raise TypeError unless the tensor's values lie in strided memory of the CPU or a CUDA GPU."""
-    if tensor.device.type not in ("cpu", "cuda") or tensor.layout != torch.strided or tensor.is_nested:
+    if (
+        tensor.device.type not in ("cpu", "cuda")
+        or tensor.layout != torch.strided
+        or tensor.is_nested
+    ):
         layout = "nested" if tensor.is_nested else tensor.layout
-        raise TypeError(f"batchmm takes strided CPU and CUDA tensors, not {layout} on {tensor.device}")
+        raise TypeError(
+            f"batchmm takes strided CPU and CUDA tensors, not {layout} on {tensor.device}"
+        )
 
 
 def is_wrapped(tensor: torch.Tensor) -> bool:

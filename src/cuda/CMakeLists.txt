@@ -11,10 +11,11 @@ batchmm_add_objects(batchmm_cuda_plans
 
 # Adds the object libraries that run plans, and lists them in `libraries`. `gpu_header` has the
 # kernels' intrinsics. The tests build the same sources again, for their stand-in.
-function(batchmm_add_cuda_runner name gpu_header libraries)
+function(batchmm_add_cuda_runner name gpu_header cublas_file libraries)
   set(folder ${PROJECT_SOURCE_DIR}/src/cuda)
-  batchmm_object_library(${name}
-    ${folder}/run/blas.cpp ${folder}/run/device.cpp ${folder}/run/execute.cpp ${folder}/run/queue.cpp)
+  batchmm_object_library(${name} ${folder}/run/blas.cpp ${folder}/run/cublas.cpp
+    ${folder}/run/device.cpp ${folder}/run/execute.cpp ${folder}/run/queue.cpp)
+  target_compile_definitions(${name} PRIVATE BATCHMM_CUBLAS_FILE=${cublas_file})
   set(all ${name})
   foreach(element float double bf16 f16)
     batchmm_object_library(${name}_${element} ${folder}/kernels/instantiate.cpp)
@@ -28,8 +29,10 @@ endfunction()
 if(BATCHMM_CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
   set_source_files_properties(kernels/instantiate.cpp PROPERTIES LANGUAGE CUDA)
-  batchmm_add_cuda_runner(batchmm_cuda cuda/kernels/nvidia.cuh runner)
-  set(needed CUDA::cudart_static CUDA::cublas)
+  batchmm_add_cuda_runner(batchmm_cuda cuda/kernels/nvidia.cuh
+    \"libcublas.so.${CUDAToolkit_VERSION_MAJOR}\" runner)
+  # The path lets cuBLAS be found when it is first needed.
+  set(needed CUDA::cudart_static ${CMAKE_DL_LIBS} -Wl,-rpath,${CUDAToolkit_LIBRARY_DIR})
   foreach(library IN LISTS runner)
     target_link_libraries(${library} PRIVATE ${needed})
     target_compile_options(${library} PRIVATE
@@ -37,7 +40,6 @@ if(BATCHMM_CUDA)
   endforeach()
   target_link_libraries(batchmm PRIVATE ${needed})
   target_link_libraries(batchmm_objects INTERFACE ${needed})
-  set_target_properties(batchmm PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 else()
   set(runner batchmm_no_cuda)
   batchmm_object_library(${runner} run/no_cuda.cpp)

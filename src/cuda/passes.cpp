@@ -8,8 +8,9 @@
 namespace batchmm::cuda {
 namespace {
 
-void fill_item(Tiling& tiling, const Canonical& product, std::int64_t elements) {
-  tiling.columns = even_tile(product.n.extent, elements);
+void fill_item(Tiling& tiling, const Canonical& product, std::int64_t elements,
+               std::int64_t most_columns) {
+  tiling.columns = even_tile(product.n.extent, most_columns);
   tiling.rows = even_tile(product.m.extent, elements / tiling.columns);
   tiling.matrices =
       even_tile(product.inner_batch().extent, elements / tiling.columns / tiling.rows);
@@ -39,7 +40,10 @@ Tiling elementwise_tiling(const Canonical& product, Source source, const Gpu& gp
   // Several items for each block even out their shares; large ones have less overhead.
   const std::uint64_t share = output_elements(product) / (4 * kPlainBlocks * gpu.multiprocessors);
   Tiling tiling{.source = source};
-  fill_item(tiling, product, std::clamp<std::int64_t>(std::bit_floor(share), 2048, 16384));
+  const auto elements = std::clamp<std::int64_t>(std::bit_floor(share), 2048, 16384);
+  // Where rows are not aligned, a thread's run goes down as many as eight of them.
+  const std::uint64_t rows = std::clamp<std::int64_t>(product.m.extent, 1, 8);
+  fill_item(tiling, product, elements, elements / std::bit_ceil(rows));
   return tiling;
 }
 
@@ -63,7 +67,8 @@ Pass finishing(const Canonical& product, std::int64_t splits, const Gpu& gpu) {
     // A thread has eight loads in flight, so this many slices wait for memory about once.
     pass.tiling.kernel = Kernel::reduce;
     pass.tiling.slices = std::min<std::int64_t>(std::bit_ceil<std::uint64_t>((splits + 7) / 8), 32);
-    fill_item(pass.tiling, product, kThreads / pass.tiling.slices);
+    const std::int64_t elements = kThreads / pass.tiling.slices;
+    fill_item(pass.tiling, product, elements, elements);
   }
   return pass;
 }

@@ -31,15 +31,32 @@ std::int64_t alignment(const Canonical& product, Operand operand, const void* da
   return static_cast<std::int64_t>(bits & -bits);
 }
 
+// A thread's unit loads four 16-bit elements at a time, so lines of no more need no wider slots.
+std::int64_t widest_access(const Canonical& product, const Tiling& tiling, Operand operand) {
+  const std::int64_t length = lies_along_k(product, operand) ? tiling.chunk : tiling.width(operand);
+  const bool is_short =
+      !tiling.uses_tensor_cores() && element_bytes(product, operand) == 2 && length <= 4;
+  return is_short ? kVectorBytes / 2 : kVectorBytes;
+}
+
+// In proportion to the bytes, with at least one for each operand that streams.
+std::int64_t warps_for_a(const Tiling& tiling, const std::array<Geometry::Slots, 2>& slots) {
+  constexpr std::int64_t kWarps = kThreads / kWarp;
+  if (tiling.resident) return tiling.resident == kA ? 0 : kWarps;
+  const std::int64_t both = slots[kA].slot_bytes + slots[kB].slot_bytes;
+  return std::clamp<std::int64_t>((kWarps * slots[kA].slot_bytes + both / 2) / both, 1, kWarps - 1);
+}
+
 Geometry::Slots stepped_slots(const Canonical& product, const Tiling& tiling, Operand operand) {
   Geometry::Slots slots{.along_k = lies_along_k(product, operand)};
   slots.matrices = product.inner_batch().stride[operand] == 0 ? 1 : tiling.matrices;
   slots.lines = slots.along_k ? tiling.width(operand) : tiling.chunk;
   slots.filled_bytes =
       (slots.along_k ? tiling.chunk : tiling.width(operand)) * element_bytes(product, operand);
-  slots.line_bytes = odd_multiple(slots.filled_bytes, kVectorBytes);
-  slots.matrix_bytes = odd_multiple(slots.lines * slots.line_bytes, kVectorBytes);
-  slots.slot_bytes = slots.matrices * slots.matrix_bytes;
+  const std::int64_t access = widest_access(product, tiling, operand);
+  slots.line_bytes = odd_multiple(slots.filled_bytes, access);
+  slots.matrix_bytes = odd_multiple(slots.lines * slots.line_bytes, access);
+  slots.slot_bytes = round_up(slots.matrices * slots.matrix_bytes, kVectorBytes);
   return slots;
 }
 
@@ -98,6 +115,7 @@ Geometry::Geometry(const Canonical& product, const Tiling& tiling)
     shared_bytes +=
         own.slot_bytes * (!tiling.has_steps() || tiling.resident == operand ? steps : kStages);
   }
+  if (tiling.has_steps()) a_warps = warps_for_a(tiling, slots);
   staging_at = shared_bytes;
   staged_row = tiling.columns * size_of(sum_dtype(product));
   staged_matrix = tiling.rows * staged_row;
@@ -127,8 +145,9 @@ Pieces::Pieces(const Canonical& product, const Tiling& tiling, Operand operand, 
   bytes = contiguous ? alignment(product, operand, data, inner,
                                  along_k ? tiling.chunk : tiling.width(operand))
                      : element_bytes(product, operand);
-  realigns = contiguous && bytes == 2;
-  if (realigns) bytes = kVectorBytes;
+  const std::int64_t widest = widest_access(product, tiling, operand);
+  realigns = contiguous && bytes == 2 && widest == kVectorBytes;
+  bytes = realigns ? kVectorBytes : std::min(bytes, widest);
 }
 
 std::int64_t run_length(const Canonical& product, Kernel kernel) {

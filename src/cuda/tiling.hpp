@@ -69,6 +69,7 @@ struct Geometry {
   std::int64_t groups, row_tiles, column_tiles, chunks, steps, items;
   std::int64_t row_units, column_units;
   std::array<Slots, 2> slots;
+  std::int64_t a_warps = 0;  ///< Those that fetch A; the others fetch B.
   std::int64_t staging_at = 0, staged_row = 0, staged_matrix = 0, staged_slice = 0;
   std::int64_t shared_bytes = kQueueBytes;
 };

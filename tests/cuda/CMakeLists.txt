@@ -20,8 +20,8 @@ if(NOT BATCHMM_TESTS)
   return()
 endif()
 
-# The library's own kernels and CUDA calls, built for the host.
-batchmm_add_cuda_runner(batchmm_on_stand_in intrinsics.hpp runner)
+# The library's own kernels and CUDA calls, built for the host. They find cuBLAS in the program.
+batchmm_add_cuda_runner(batchmm_on_stand_in intrinsics.hpp nullptr runner)
 batchmm_object_library(cuda_stand_in stand_in/blas.cpp stand_in/block.cpp stand_in/intrinsics.cpp
   stand_in/memory.cpp stand_in/runtime.cpp stand_in/shared_memory.cpp)
 add_library(stand_in_objects INTERFACE)
@@ -35,11 +35,12 @@ endforeach()
 
 batchmm_add_cuda_tests(stand_in_tests stand_in_test.cpp)
 target_link_libraries(stand_in_tests PRIVATE stand_in_objects)
+set_target_properties(stand_in_tests PROPERTIES ENABLE_EXPORTS ON)
 foreach(group kernels numerics streams stand_in)
   add_test(NAME cuda.${group} COMMAND stand_in_tests ${group}.)
 endforeach()
 
-# Preloaded, this gives the command and the Python package a GPU.
+# In place of the library, this gives the command and the Python package a GPU.
 add_library(batchmm_with_stand_in SHARED)
 set_target_properties(batchmm_with_stand_in PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(batchmm_with_stand_in PRIVATE stand_in_objects)

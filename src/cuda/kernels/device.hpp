@@ -23,18 +23,54 @@ inline constexpr int kVectorSums = kVectorBytes / kBytes<Sum<T>>;
 BATCHMM_DEVICE int least(int x, int y) { return x < y ? x : y; }
 BATCHMM_DEVICE int clamped(int value, int most) { return value < 0 ? 0 : least(value, most); }
 
+/// Calls `function` with the two flags as template arguments, so that no loop in it tests them.
+template <class Function>
+BATCHMM_DEVICE void with_constants(bool first, bool second, const Function& function) {
+  if (first) {
+    second ? function.template operator()<true, true>()
+           : function.template operator()<true, false>();
+  } else {
+    second ? function.template operator()<false, true>()
+           : function.template operator()<false, false>();
+  }
+}
+
+BATCHMM_DEVICE int quotient(int index, const Divider& by) {
+  return static_cast<int>(high_product(2 * index, by.reciprocal));
+}
+
 /// Returns the remainder, and leaves the quotient in `index`.
 BATCHMM_DEVICE int peel(int& index, const Divider& by) {
-  const std::uint32_t twice = 2 * index;
-  const int quotient = static_cast<int>(std::uint64_t{twice} * by.reciprocal >> 32);
-  const int remainder = index - quotient * by.divisor;
-  index = quotient;
-  return remainder;
+  const int whole = index;
+  index = quotient(whole, by);
+  return whole - index * by.divisor;
 }
 
 /// Knowing that an index has no sign saves a multiplication.
 BATCHMM_DEVICE std::int64_t times(int index, std::int64_t stride) {
   return static_cast<std::uint32_t>(index) * stride;
+}
+
+/// Calls `walk(place, line, matrix, left)` with the start of each of this thread's walks. One goes
+/// on while `left` is above 0, which falls by the crew's step each time.
+template <class Walk>
+BATCHMM_DEVICE void for_each_walk(const Crew& crew, int places, int lines, int matrices,
+                                  const Walk& walk) {
+  int matrix = thread_index() - crew.first_thread;
+  const int first_place = peel(matrix, crew.places);
+  const int line = peel(matrix, crew.lines);
+  const bool by_lines = crew.line_step > 0;
+  if (matrix >= (by_lines ? 1 : least(crew.matrix_step, matrices)) || line >= lines) return;
+  const int left = by_lines ? lines - line : matrices - matrix;
+  const int end = by_lines ? matrices : matrix + 1;
+  for (int place = first_place; matrix < end && place < places;) {
+    walk(place, line, matrix, left);
+    place += crew.places.divisor;
+    if (place >= places) {
+      place = first_place;
+      ++matrix;
+    }
+  }
 }
 
 BATCHMM_DEVICE int misalignment(const char* address, int bytes = kVectorBytes) {

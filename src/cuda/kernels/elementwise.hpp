@@ -32,7 +32,7 @@ void elementwise(const BATCHMM_IN_PLACE Params p) {
       prefetch_factors<T>(p, queue[index + 1], kA);
       prefetch_factors<T>(p, queue[index + 1], kB);
     }
-    write_item<T, kLength>(p, item, [&](const Run& run) {
+    write_item<T, kLength>(p, item, [&](const Run& run, auto /*is_plain*/) {
       if (p.source == Source::stored) return load_run<Sum<T>, kLength>(Places(p, item, kA, run));
       Pack<Sum<T>, kLength> sums{};
       if (p.source == Source::product) {

@@ -1,5 +1,6 @@
 // Brings one step of A or B into its slot of shared memory, from any strides and any alignment.
-// Whatever lies beyond the operand's edges becomes zero.
+// Beyond the end of K it puts zeros. Beyond the last row or column it leaves what was there, which
+// reaches only sums that are dropped.
 #pragma once
 
 #include "cuda/kernels/items.hpp"
@@ -9,103 +10,131 @@ namespace batchmm::cuda {
 template <class T>
 class StepCopy {
  public:
-  BATCHMM_DEVICE StepCopy(const Params& p, const Item& item, int operand, std::int64_t step)
+  BATCHMM_DEVICE StepCopy(const Params& p, const Item& item, int operand, int step)
       : feed_(p.feed[operand]),
         first_(p.data[operand] + (operand == kA ? item.offset[kA] : item.offset[kB])),
         matrix_stride_(p.group.stride[operand]),
-        pieces_((feed_.matrix_bytes == 0 ? 1 : item.matrices) * feed_.lines.divisor *
-                feed_.pieces.divisor) {
+        matrices_(feed_.matrix_bytes == 0 ? 1 : item.matrices) {
     if (p.summed_loops > 0) {
       unravel(Loops{p.outer + p.batch_loops, p.summed_loops}, step / p.chunks,
               [&](const Loop& loop, std::int64_t at) { first_ += at * loop.stride[operand]; });
       step %= p.chunks;
     }
-    first_ += step * p.chunk * p.k.stride[operand];
-    const int depth = static_cast<int>(lesser(p.chunk, p.k.extent - step * p.chunk));
+    first_ += times(step, feed_.chunk_stride);
+    const int depth = step == p.chunks - 1 ? p.last_chunk : p.chunk;
     const int width = operand == kA ? item.rows : item.columns;
     lines_ = feed_.along_k ? width : depth;
+    zero_lines_ = feed_.along_k ? 0 : p.chunk - depth;
     line_bytes_ = (feed_.along_k ? depth : width) * kBytes<T>;
   }
 
   /// The copy is complete once the block has waited for it and passed a barrier.
   BATCHMM_DEVICE void start(int slot) const {
-    const int to = feed_.at + slot * feed_.slot_bytes;
-    if constexpr (sizeof(T) == 2) {
-      if (feed_.realigns) return copy_realigned(to);
-      if (feed_.piece_bytes == 2) return copy_elements(to);
-    }
-    if constexpr (sizeof(T) <= 4) {
-      if (feed_.piece_bytes == 4) return copy_pieces<4>(to);
-    }
-    feed_.piece_bytes == 8 ? copy_pieces<8>(to) : copy_pieces<16>(to);
+    const int slot_at = feed_.at + slot * feed_.slot_bytes;
+    if (zero_lines_ > 0) clear_last_lines(slot_at);
+    for_each_walk(
+        feed_.crew, feed_.pieces, lines_, matrices_,
+        [&](int place, int line, int matrix, int left) {
+          const int start = place * feed_.piece_bytes;
+          const Piece first{first_ + times(matrix, matrix_stride_) +
+                                times(line, feed_.line_stride) + times(place, feed_.piece_stride),
+                            slot_at + matrix * feed_.matrix_bytes + line * feed_.line_bytes + start,
+                            clamped(line_bytes_ - start, feed_.piece_bytes), left};
+          if constexpr (sizeof(T) == 2) {
+            if (feed_.realigns) return copy_realigned(first);
+            if (feed_.piece_bytes == 2) return copy_elements(first);
+          }
+          if (feed_.piece_bytes == kVectorBytes) return copy_pieces<kVectorBytes>(first);
+          sizeof(T) == 8 || feed_.piece_bytes == 8 ? copy_pieces<8>(first) : copy_pieces<4>(first);
+        });
   }
 
  private:
   struct Piece {
     const char* from;
-    int to;  ///< Within the slot.
-    int valid;
+    int to;
+    int valid;  ///< Its bytes that lie within the line.
+    int left;
   };
 
-  template <int kPieceBytes>
-  [[nodiscard]] BATCHMM_DEVICE Piece piece(int index) const {
-    const int place = peel(index, feed_.pieces);
-    const int line = peel(index, feed_.lines);
-    return {first_ + times(index, matrix_stride_) + times(line, feed_.line_stride) +
-                times(place, feed_.piece_stride),
-            index * feed_.matrix_bytes + line * feed_.line_bytes + place * kPieceBytes,
-            line < lines_ ? clamped(line_bytes_ - place * kPieceBytes, kPieceBytes) : 0};
+  BATCHMM_DEVICE void advance(Piece& piece) const {
+    piece.from += feed_.step;
+    piece.to += feed_.slot_step;
+    piece.left -= feed_.crew.step.divisor;
   }
 
-  template <int kPieceBytes>
-  BATCHMM_DEVICE void copy_pieces(int slot_at) const {
-    BATCHMM_UNROLL(2)
-    for (int index = thread_index(); index < pieces_; index += kThreads) {
-      const auto [from, to, valid] = piece<kPieceBytes>(index);
-      copy_async<kPieceBytes>(slot_at + to, valid > 0 ? from : first_, valid);
+  BATCHMM_DEVICE void clear_last_lines(int slot_at) const {
+    using Zeros = Pack<std::uint32_t, 2>;
+    // Eight threads take a matrix, unless there is only one.
+    const int thread = thread_index() - feed_.crew.first_thread;
+    const int share = matrices_ == 1 ? feed_.threads : 8;
+    const int end = (lines_ + zero_lines_) * feed_.line_bytes;
+    BATCHMM_UNROLL(1)
+    for (int matrix = matrices_ == 1 ? 0 : thread / 8; matrix < matrices_;
+         matrix += feed_.threads / 8) {
+      BATCHMM_UNROLL(1)
+      for (int i =
+               lines_ * feed_.line_bytes + (matrices_ == 1 ? thread : thread % 8) * kBytes<Zeros>;
+           i < end; i += share * kBytes<Zeros>)
+        store_shared(slot_at + matrix * feed_.matrix_bytes + i, Zeros{});
     }
   }
 
-  BATCHMM_DEVICE void copy_elements(int slot_at) const {
-    BATCHMM_UNROLL(4)
-    for (int index = thread_index(); index < pieces_; index += kThreads) {
-      const auto [from, to, valid] = piece<2>(index);
-      store_shared<std::uint16_t>(slot_at + to, valid > 0 ? load_global<std::uint16_t>(from) : 0);
+  template <int kPieceBytes>
+  BATCHMM_DEVICE void copy_pieces(Piece piece) const {
+    BATCHMM_UNROLL(1)
+    for (; piece.left > 0; advance(piece))
+      copy_async<kPieceBytes>(piece.to, piece.from, piece.valid);
+  }
+
+  /// A thread waits for a load only when it uses it, so this starts several before it stores any.
+  template <int kInFlight, class Load, class Store>
+  BATCHMM_DEVICE void through_registers(Piece piece, const Load& load, const Store& store) const {
+    while (piece.left > 0) {
+      decltype(load(piece)) loaded[kInFlight]{};
+      Piece ahead = piece;
+      BATCHMM_UNROLL()
+      for (int i = 0; i < kInFlight; ++i, advance(ahead)) {
+        if (ahead.left > 0 && ahead.valid > 0) loaded[i] = load(ahead);
+      }
+      BATCHMM_UNROLL()
+      for (int i = 0; i < kInFlight; ++i, advance(piece)) {
+        if (piece.left > 0) store(piece, loaded[i]);
+      }
     }
+  }
+
+  BATCHMM_DEVICE void copy_elements(const Piece& first) const {
+    through_registers<8>(
+        first, [](const Piece& piece) { return load_global<std::uint16_t>(piece.from); },
+        [](const Piece& piece, std::uint16_t element) { store_shared(piece.to, element); });
   }
 
   /// Loads the two aligned vectors that hold a piece, and shifts it out of them. That takes a
   /// quarter of the loads that single elements would.
-  BATCHMM_DEVICE void copy_realigned(int slot_at) const {
-    constexpr int kInFlight = 3;
-    for (int first = thread_index(); first < pieces_; first += kInFlight * kThreads) {
-      Piece pieces[kInFlight];
-      Words low[kInFlight]{};
-      Words high[kInFlight]{};
-      BATCHMM_UNROLL()
-      for (int i = 0; i < kInFlight; ++i) {
-        if (first + i * kThreads >= pieces_) break;
-        Piece& next = pieces[i] = piece<kVectorBytes>(first + i * kThreads);
-        const char* vector = next.from - misalignment(next.from);
-        if (next.valid == 0) continue;
-        if (vector < feed_.begin || vector + 2 * kVectorBytes > feed_.end) {
-          low[i] = load_at_edge(next);
-          next.from = vector;
-        } else {
-          low[i] = load_global<Words>(vector);
-          high[i] = load_global<Words>(vector + kVectorBytes);
-        }
-      }
-      BATCHMM_UNROLL()
-      for (int i = 0; i < kInFlight; ++i) {
-        if (first + i * kThreads >= pieces_) break;
-        store_shared(slot_at + pieces[i].to,
-                     shifted(low[i], high[i], misalignment(pieces[i].from), pieces[i].valid));
-      }
+  BATCHMM_DEVICE void copy_realigned(Piece first) const {
+    // Whole vectors would reach outside the tensor at its two ends. A walk goes one way through
+    // memory, so only one that starts or stops near them can.
+    const auto is_near_end = [&](const char* from) {
+      return from - kVectorBytes < feed_.begin || from + 2 * kVectorBytes > feed_.end;
+    };
+    const int steps = quotient(first.left - 1, feed_.crew.step);
+    if (is_near_end(first.from) || is_near_end(first.from + times(steps, feed_.step))) {
+      BATCHMM_UNROLL(1)
+      for (; first.left > 0; advance(first)) store_shared(first.to, load_at_edge(first));
+      return;
     }
+    through_registers<4>(
+        first,
+        [](const Piece& piece) {
+          return load_global<Pack<Words, 2>>(piece.from - misalignment(piece.from));
+        },
+        [](const Piece& piece, const Pack<Words, 2>& both) {
+          store_shared(piece.to,
+                       shifted(both.at[0], both.at[1], misalignment(piece.from), piece.valid));
+        });
   }
 
-  /// Where whole vectors would reach outside the tensor.
   BATCHMM_DEVICE static Words load_at_edge(const Piece& piece) {
     Words words{};
     BATCHMM_UNROLL(1)
@@ -140,8 +169,9 @@ class StepCopy {
   const Feed& feed_;
   const char* first_;
   std::int64_t matrix_stride_;
-  int pieces_;
+  int matrices_;
   int lines_, line_bytes_;  ///< Those that hold elements.
+  int zero_lines_;
 };
 
 }  // namespace batchmm::cuda

@@ -27,8 +27,8 @@ BATCHMM_DEVICE Item describe_item(const Params& p, std::int64_t index) {
   };
   const std::int64_t split = index % p.splits;
   const Range steps = even_share(p.steps, p.splits, split);
-  item.first_step = steps.begin;
-  item.steps = steps.size();
+  item.first_step = static_cast<int>(steps.begin);
+  item.steps = static_cast<int>(steps.size());
   item.offset[kC] = split * p.split_stride;
   index /= p.splits;
 
@@ -47,10 +47,8 @@ BATCHMM_DEVICE Item describe_item(const Params& p, std::int64_t index) {
 class ItemQueue {
  public:
   /// All threads must call this together.
-  BATCHMM_DEVICE explicit ItemQueue(const Params& p) : p_(p) {
-    const Range share = even_share(p.items, block_count(), block_index());
-    first_ = share.begin;
-    size_ = static_cast<int>(share.size());
+  BATCHMM_DEVICE explicit ItemQueue(const Params& p)
+      : p_(p), size_(static_cast<int>(share().size())) {
     describe(0, kQueuedItems);
     barrier();
   }
@@ -66,6 +64,10 @@ class ItemQueue {
   }
 
  private:
+  [[nodiscard]] BATCHMM_DEVICE Range share() const {
+    return even_share(p_.items, block_count(), block_index());
+  }
+
   BATCHMM_DEVICE static int place(unsigned index) {
     return static_cast<int>(index % kQueuedItems) * kBytes<Item>;
   }
@@ -74,11 +76,10 @@ class ItemQueue {
     // The last warp is the one that a small item most often leaves idle.
     const int index = first + kThreads - 1 - thread_index();
     if (index < least(first + count, size_))
-      store_shared(place(index), describe_item(p_, first_ + index));
+      store_shared(place(index), describe_item(p_, share().begin + index));
   }
 
   const Params& p_;
-  std::int64_t first_;
   int size_;
 };
 

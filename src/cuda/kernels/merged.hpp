@@ -66,7 +66,7 @@ BATCHMM_DEVICE void multiply_merged(const Params& p, const Item& item, const Uni
     const Run run{unit.matrix, unit.row + i * p.units.rows.divisor,   column, 0,
                   1,           least(kColumns, item.columns - column)};
     if (run.row >= item.rows) break;
-    apply_epilogue<T>(p, item, run, sums[i]);
+    apply_epilogue<T, false>(p, item, run, sums[i]);
     const int at = staged_at<T>(p.staging, 0, run.matrix, run.row, column);
     BATCHMM_UNROLL()
     for (int j = 0; j < kColumns; ++j) {

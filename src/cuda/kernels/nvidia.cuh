@@ -16,10 +16,20 @@
 
 namespace batchmm::cuda {
 
-BATCHMM_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+/// Opaque, or the compiler would hold in registers, for a whole kernel, all that follows from it.
+BATCHMM_DEVICE int thread_index() {
+  auto index = static_cast<int>(threadIdx.x);
+  asm volatile("" : "+r"(index));
+  __builtin_assume(index >= 0);
+  return index;
+}
 BATCHMM_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
 BATCHMM_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
 BATCHMM_DEVICE void barrier() { __syncthreads(); }
+
+BATCHMM_DEVICE std::uint32_t high_product(std::uint32_t x, std::uint32_t y) {
+  return __umulhi(x, y);
+}
 
 template <class T>
 BATCHMM_DEVICE T load_global(const char* from) {

@@ -46,7 +46,8 @@ BATCHMM_DEVICE Pack<Sum<T>, kLength> load_run(const Places& from) {
   return values;
 }
 
-template <class T, int kLength>
+/// With kPlain, there is known to be no addend and no bias.
+template <class T, bool kPlain, int kLength>
 BATCHMM_DEVICE void apply_epilogue(const Params& p, const Item& item, const Run& run,
                                    Pack<Sum<T>, kLength>& sums) {
   const auto load = [&](Operand term) {
@@ -54,13 +55,18 @@ BATCHMM_DEVICE void apply_epilogue(const Params& p, const Item& item, const Run&
     return sizeof(T) == 2 && p.output.is_wide[term] ? load_run<Sum<T>, kLength>(from)
                                                     : load_run<T, kLength>(from);
   };
+  const auto factor = [](double wide, float narrow) -> Sum<T> {
+    if constexpr (sizeof(T) == 8) return wide;
+    return narrow;
+  };
   BATCHMM_UNROLL()
-  for (Sum<T>& sum : sums.at) sum *= static_cast<Sum<T>>(p.output.alpha);
+  for (Sum<T>& sum : sums.at) sum *= factor(p.output.alpha, p.output.alpha_f32);
+  if constexpr (kPlain) return;
   if (p.output.has_addend) {
     const auto addend = load(kAddend);
     BATCHMM_UNROLL()
     for (int i = 0; i < kLength; ++i)
-      sums.at[i] = std::fma(static_cast<Sum<T>>(p.output.beta), addend.at[i], sums.at[i]);
+      sums.at[i] = std::fma(factor(p.output.beta, p.output.beta_f32), addend.at[i], sums.at[i]);
   }
   if (p.output.has_bias) {
     const auto bias = load(kBias);
@@ -79,43 +85,49 @@ BATCHMM_DEVICE void store_results(const Params& p, char* to, const Pack<Sum<T>, 
   }
 }
 
-template <class T, int kLength, bool kByVectors, class Sums>
+template <class T, int kLength, bool kByVectors, bool kPlain, class Sums>
 BATCHMM_DEVICE void write_runs(const Params& p, const Item& item, const Sums& sums_of) {
-  const Divider& down = p.output.down;
-  const int runs = item.matrices * down.divisor * p.output.across.divisor;
-  for (int index = thread_index(); index < runs; index += kThreads) {
-    Run run{.matrix = index,
-            .row = 0,
-            .column = 0,
-            .row_step = kByVectors ? 0 : down.divisor,
-            .column_step = kByVectors ? 1 : 0,
-            .count = kLength};
-    run.column = peel(run.matrix, p.output.across) * (kByVectors ? kLength : 1);
-    run.row = peel(run.matrix, down);
-    if (run.row >= item.rows || run.column >= item.columns) continue;
-    BATCHMM_UNROLL()
-    for (int i = 1; i < kLength && !kByVectors; ++i)
-      run.count -= run.row + i * run.row_step >= item.rows ? 1 : 0;
-
-    Pack<Sum<T>, kLength> values = sums_of(run);
-    apply_epilogue<T>(p, item, run, values);
-    const Places to(p, item, kC, run);
-    if constexpr (kByVectors) {
-      store_results<T>(p, to.first, values);
-    } else {
-      BATCHMM_UNROLL()
-      for (int i = 0; i < kLength; ++i) {
-        if (i < run.count) store_results<T, 1>(p, to.first + i * to.step, {values.at[i]});
-      }
-    }
-  }
+  const Output& output = p.output;
+  const int places = kByVectors ? item.columns / kLength : item.columns;
+  const int lines = kByVectors ? item.rows : least(item.rows, output.run_rows);
+  for_each_walk(output.crew, places, lines, item.matrices,
+                [&](int place, int line, int matrix, int left) {
+                  Run run = kByVectors ? Run{matrix, line, place * kLength, 0, 1, kLength}
+                                       : Run{matrix, line, place, output.run_rows, 0, kLength};
+                  Places to(p, item, kC, run);
+                  BATCHMM_UNROLL(1)
+                  for (; left > 0; left -= output.crew.step.divisor) {
+                    if constexpr (!kByVectors) {
+                      run.count = 1;
+                      BATCHMM_UNROLL()
+                      for (int i = 1; i < kLength; ++i)
+                        run.count += run.row + i * run.row_step < item.rows ? 1 : 0;
+                    }
+                    Pack<Sum<T>, kLength> values = sums_of(run, std::bool_constant<kPlain>());
+                    apply_epilogue<T, kPlain>(p, item, run, values);
+                    if constexpr (kByVectors) {
+                      store_results<T>(p, to.first, values);
+                    } else {
+                      BATCHMM_UNROLL()
+                      for (int i = 0; i < kLength; ++i) {
+                        if (i < run.count)
+                          store_results<T, 1>(p, to.first + i * to.step, {values.at[i]});
+                      }
+                    }
+                    to.first += output.step;
+                    run.row += output.crew.line_step;
+                    run.matrix += output.crew.matrix_step;
+                  }
+                });
 }
 
-/// The block writes an item of C. `sums_of(run)` gives a pack of kLength sums.
+/// The block writes an item of C. `sums_of(run, is_plain)` gives a pack of kLength sums. A plain
+/// item has no addend, no bias and one slice, and its loop half the instructions.
 template <class T, int kLength, class Sums>
 BATCHMM_DEVICE void write_item(const Params& p, const Item& item, const Sums& sums_of) {
-  p.output.by_vectors ? write_runs<T, kLength, true>(p, item, sums_of)
-                      : write_runs<T, kLength, false>(p, item, sums_of);
+  with_constants(p.output.by_vectors, p.output.is_plain, [&]<bool kByVectors, bool kPlain>() {
+    write_runs<T, kLength, kByVectors, kPlain>(p, item, sums_of);
+  });
 }
 
 template <class T>
@@ -129,7 +141,7 @@ template <class T>
 BATCHMM_DEVICE void write_staged(const Params& p, const Item& item) {
   constexpr int kLength = kVectorSums<T>;
   using Sums = Pack<Sum<T>, kLength>;
-  write_item<T, kLength>(p, item, [&](const Run& run) {
+  write_item<T, kLength>(p, item, [&](const Run& run, auto is_plain) {
     const auto load = [&](int slice) {
       const int at = staged_at<T>(p.staging, slice, run.matrix, run.row, run.column);
       if (run.column_step == 1) return load_shared<Sums>(at);
@@ -143,7 +155,7 @@ BATCHMM_DEVICE void write_staged(const Params& p, const Item& item) {
     };
     Sums total = load(0);
     BATCHMM_UNROLL(1)
-    for (int slice = 1; slice < p.units.slices.divisor; ++slice) {
+    for (int slice = 1; !is_plain.value && slice < p.units.slices.divisor; ++slice) {
       const Sums part = load(slice);
       BATCHMM_UNROLL()
       for (int i = 0; i < kLength; ++i) total.at[i] += part.at[i];

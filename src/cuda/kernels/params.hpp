@@ -1,6 +1,7 @@
 // What the host tells a kernel. Every stride and offset here is in bytes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "problem/operand.hpp"
@@ -41,6 +42,27 @@ struct Divider {
   std::uint32_t reciprocal;  ///< 2^31 / divisor, rounded up.
 };
 
+/// A run of a block's threads, laid over places in lines in matrices. Each keeps its place and
+/// steps through the lines, or through the matrices if the threads cover a whole one. A step then
+/// costs a few additions, where a flat index would cost two divisions and three wide
+/// multiplications.
+struct Crew {
+  Crew() = default;
+  Crew(std::int64_t places_in_line, std::int64_t lines_in_matrix, int first = 0,
+       int threads = kThreads)
+      : first_thread(first),
+        places(std::min<std::int64_t>(places_in_line, threads)),
+        lines(std::min<std::int64_t>(lines_in_matrix, threads / places.divisor)),
+        line_step(lines.divisor < lines_in_matrix ? lines.divisor : 0),
+        matrix_step(line_step == 0 ? threads / places.divisor / lines.divisor : 0),
+        step(line_step + matrix_step) {}
+
+  int first_thread;
+  Divider places, lines;       ///< The threads along each.
+  int line_step, matrix_step;  ///< One of them is 0.
+  Divider step;                ///< The other.
+};
+
 struct Loop {
   std::int64_t extent;
   std::int64_t stride[kOperandCount];
@@ -49,7 +71,7 @@ struct Loop {
 /// What a block takes on at one time: the same tile of C in a run of matrices.
 struct alignas(kVectorBytes) Item {
   std::int64_t offset[kOperandCount];
-  std::int64_t first_step, steps;  ///< A step is one chunk of K.
+  int first_step, steps;  ///< A step is one chunk of K.
   int matrices, rows, columns;
 };
 /// Shared memory starts with the items that the block will take next.
@@ -66,8 +88,11 @@ struct Feed {
   bool resident;  ///< It has a slot for every step, and stays until an item needs another.
   bool realigns;  ///< Its lines are aligned to two bytes only, which no asynchronous copy takes.
   int piece_bytes;
-  Divider pieces, lines;  ///< In a line; in a matrix.
-  std::int64_t piece_stride, line_stride;
+  int pieces;  ///< In a line.
+  int threads;
+  Crew crew;
+  int slot_step;  ///< One step of the crew, in the slot.
+  std::int64_t step, piece_stride, line_stride, chunk_stride;
   const char *begin, *end;  ///< Of the whole tensor.
 };
 
@@ -90,11 +115,15 @@ enum class Source {
 
 struct Output {
   double alpha, beta;
+  float alpha_f32, beta_f32;  ///< A GPU converts from f64 slowly.
   bool has_addend, has_bias;
+  bool is_plain;                ///< It has neither, and each sum has one slice.
   bool is_wide[kOperandCount];  ///< It has the type of the sums, not that of the inputs.
   /// A thread's run of elements is one aligned vector of a row. Otherwise it goes down a column.
   bool by_vectors;
-  Divider across, down;  ///< The runs of one tile.
+  int run_rows;  ///< Down a column, a run's elements are this many rows apart.
+  Crew crew;
+  std::int64_t step;  ///< One step of the crew, in C.
 };
 
 struct Params {
@@ -103,14 +132,15 @@ struct Params {
   Loop m, n, k;
 
   int matrices, rows, columns;  ///< Of a whole item.
-  int chunk;
+  int chunk, last_chunk;
   std::int64_t groups, row_tiles, column_tiles, window;
-  std::int64_t chunks, steps;         ///< Of K; of K and the summed axes together.
+  int chunks, steps;                  ///< Of K; of K and the summed axes together.
   std::int64_t splits, split_stride;  ///< Each share of the steps writes a C of its own.
   std::int64_t items;
 
   Source source;
   Feed feed[2];
+  int a_threads;  ///< These first ones fetch each step of A, and the others that of B.
   Units units;
   Staging staging;
   Output output;

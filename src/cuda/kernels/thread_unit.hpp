@@ -36,15 +36,20 @@ class ThreadUnit {
   template <bool kAAlongK, bool kBAlongK>
   BATCHMM_DEVICE void stage(const Params& p, const Unit& unit) const {
     constexpr int kTogether = kBAlongK ? 1 : kDepth;
+    const int at = staged_at<T>(p.staging, unit.slice, unit.matrix, 0, 0);
     BATCHMM_UNROLL()
-    for (int i = 0; i < kRows * kColumns; i += kTogether) {
-      const int row = position<kAAlongK>(unit.row, p.units.rows.divisor, i / kColumns);
-      const int column = position<kBAlongK>(unit.column, p.units.columns.divisor, i % kColumns);
-      Pack<Sum<T>, kTogether> sums;
+    for (int i = 0; i < kRows; ++i) {
+      const int row = position<kAAlongK>(unit.row, p.units.rows.divisor, i);
+      if (row >= p.rows) break;
+      const int row_at = at + row * p.staging.row_bytes;
       BATCHMM_UNROLL()
-      for (int j = 0; j < kTogether; ++j) sums.at[j] = sums_[i + j];
-      if (row < p.rows && column < p.columns)
-        store_shared(staged_at<T>(p.staging, unit.slice, unit.matrix, row, column), sums);
+      for (int j = 0; j < kColumns; j += kTogether) {
+        const int column = position<kBAlongK>(unit.column, p.units.columns.divisor, j);
+        Pack<Sum<T>, kTogether> sums;
+        BATCHMM_UNROLL()
+        for (int e = 0; e < kTogether; ++e) sums.at[e] = sums_[i * kColumns + j + e];
+        if (column < p.columns) store_shared(row_at + column * kBytes<Sum<T>>, sums);
+      }
     }
   }
 

@@ -14,11 +14,9 @@ class Fetcher {
   BATCHMM_DEVICE void start_next(const Params& p, const ItemQueue& queue) {
     if (index_ < queue.size()) {
       const Item item = queue[index_];
-      BATCHMM_UNROLL(1)
-      for (int operand = kA; operand <= kB; ++operand) {
-        if (!p.feed[operand].resident)
-          StepCopy<T>(p, item, operand, item.first_step + step_).start(slot_);
-      }
+      // Setting a copy up costs as much as ten of its pieces, so each warp does only one.
+      const int operand = thread_index() < p.a_threads ? kA : kB;
+      StepCopy<T>(p, item, operand, item.first_step + step_).start(slot_);
       if (++step_ == item.steps) {
         step_ = 0;
         ++index_;
@@ -32,7 +30,7 @@ class Fetcher {
   [[nodiscard]] BATCHMM_DEVICE int oldest_slot() const { return slot_; }
 
  private:
-  std::int64_t step_ = 0;
+  int step_ = 0;
   int index_ = 0;
   int slot_ = 0;
 };
@@ -61,7 +59,7 @@ BATCHMM_DEVICE void multiply_step(const Params& p, int matrices, int step, int s
                                   Sums& sums) {
   const int units = unit_count(p.units, matrices);
   BATCHMM_UNROLL(1)
-  for (int i = thread_index() / Sums::kLanes; i < units; i += kThreads / Sums::kLanes) {
+  for (int i = thread_index() / Sums::kLanes; i < units;) {
     const Unit unit(p.units, i);
     const auto matrix_at = [&](const Feed& feed) {
       return feed.at + (feed.resident ? step : slot) * feed.slot_bytes +
@@ -69,10 +67,10 @@ BATCHMM_DEVICE void multiply_step(const Params& p, int matrices, int step, int s
     };
     sums.template multiply<kAAlongK, kBAlongK>(p, unit, matrix_at(p.feed[kA]),
                                                matrix_at(p.feed[kB]));
-    if (is_last) {
-      sums.template stage<kAAlongK, kBAlongK>(p, unit);
-      sums = Sums();
-    }
+    if (is_last) sums.template stage<kAAlongK, kBAlongK>(p, unit);
+    i += kThreads / Sums::kLanes;
+    if (i >= units) break;
+    sums = Sums();
   }
 }
 
@@ -88,10 +86,10 @@ void tiles(const BATCHMM_IN_PLACE Params p) {
   int held_width = 0;
 
   for (int index = 0; index < queue.size(); ++index) {
-    const std::int64_t steps = queue[index].steps;
+    const int steps = queue[index].steps;
     const int matrices = queue[index].matrices;
     Sums sums;
-    for (std::int64_t step = 0; step < steps; ++step) {
+    for (int step = 0; step < steps; ++step) {
       wait_for_copies<kStages - 2>();
       barrier();
       fetcher.start_next(p, queue);
@@ -99,17 +97,10 @@ void tiles(const BATCHMM_IN_PLACE Params p) {
         queue.reach(index);
         keep_resident<T>(p, queue[index], held_offset, held_width);
       }
-      const auto multiply = [&]<bool kAAlongK, bool kBAlongK>() {
-        multiply_step<kAAlongK, kBAlongK>(p, matrices, static_cast<int>(step),
-                                          fetcher.oldest_slot(), step == steps - 1, sums);
-      };
-      if (p.feed[kA].along_k) {
-        p.feed[kB].along_k ? multiply.template operator()<true, true>()
-                           : multiply.template operator()<true, false>();
-      } else {
-        p.feed[kB].along_k ? multiply.template operator()<false, true>()
-                           : multiply.template operator()<false, false>();
-      }
+      with_constants(p.feed[kA].along_k, p.feed[kB].along_k, [&]<bool kAAlongK, bool kBAlongK>() {
+        multiply_step<kAAlongK, kBAlongK>(p, matrices, step, fetcher.oldest_slot(),
+                                          step == steps - 1, sums);
+      });
     }
     barrier();
     write_staged<T>(p, queue[index]);

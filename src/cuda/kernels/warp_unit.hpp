@@ -15,9 +15,9 @@ class WarpUnit {
   /// Adds the unit's slice of one step, whose matrices start at `a_at` and `b_at`.
   template <bool kAAlongK, bool kBAlongK>
   BATCHMM_DEVICE void multiply(const Params& p, const Unit& unit, int a_at, int b_at) {
-    const Strip<kAAlongK> a(p.feed[kA], a_at, unit.row, p.rows);
-    const Strip<kBAlongK> b(p.feed[kB], b_at, unit.column, p.columns);
-    BATCHMM_UNROLL(2)
+    const Strip<kA, kAAlongK> a(p.feed[kA], a_at, unit.row, p.rows);
+    const Strip<kB, kBAlongK> b(p.feed[kB], b_at, unit.column, p.columns);
+    BATCHMM_UNROLL(1)
     for (int k = unit.slice * kSquare; k < p.chunk; k += p.units.slices.divisor * kSquare) {
       Words a_squares[kSquares];
       Words b_squares[kSquares];
@@ -28,7 +28,8 @@ class WarpUnit {
         BATCHMM_UNROLL()
         for (int j = 0; j < 2 * kSquares; ++j) {
           const Words& square = b_squares[j / 2];
-          multiply_fragments<T>(sums_[i][j], a_squares[i], square.at[j % 2], square.at[j % 2 + 2]);
+          multiply_fragments<T>(sums_[i][j], a_squares[i], square.at[j % 2 * 2],
+                                square.at[j % 2 * 2 + 1]);
         }
       }
     }
@@ -37,15 +38,17 @@ class WarpUnit {
   template <bool, bool>
   BATCHMM_DEVICE void stage(const Params& p, const Unit& unit) const {
     const int lane = thread_index() % kWarp;
+    const int row = unit.row * kSide + lane / 4;
+    const int column = unit.column * kSide + lane % 4 * 2;
+    const int at = staged_at<T>(p.staging, unit.slice, unit.matrix, row, column);
     BATCHMM_UNROLL()
     for (int i = 0; i < 2 * kSquares; ++i) {
+      if (row + i * kHalf >= p.rows) break;
       BATCHMM_UNROLL()
       for (int j = 0; j < 2 * kSquares; ++j) {
-        const int row = unit.row * kSide + i * kHalf + lane / 4;
-        const int column = unit.column * kSide + j * kHalf + lane % 4 * 2;
         const float* pair = sums_[i / 2][j].at + i % 2 * 2;
-        if (row < p.rows && column < p.columns) {
-          store_shared(staged_at<T>(p.staging, unit.slice, unit.matrix, row, column),
+        if (column + j * kHalf < p.columns) {
+          store_shared(at + kHalf * (i * p.staging.row_bytes + j * kBytes<float>),
                        Pack<float, 2>{pair[0], pair[1]});
         }
       }
@@ -57,18 +60,22 @@ class WarpUnit {
   static constexpr int kHalf = kSquare / 2;
   static constexpr int kSquares = kSide / kSquare;
 
-  /// A unit's rows of A or columns of B. Those past the last read the last, and are not staged. A
-  /// square's four registers have its near and far half for the low half of K, then for the high.
-  template <bool kAlongK>
+  /// A unit's rows of A or columns of B. Those past the last read the last, and are not staged.
+  /// Eight lanes point to each quarter of a square, in the order in which the multiplication takes
+  /// them: A's go down the rows first, and B's along K.
+  template <Operand kOperand, bool kAlongK>
   class Strip {
    public:
     BATCHMM_DEVICE Strip(const Feed& feed, int at, int unit, int extent)
         : k_bytes_(kAlongK ? kBytes<T> : feed.line_bytes) {
       const int lane = thread_index() % kWarp;
-      const int k = lane / kSquare * kHalf + (kAlongK ? 0 : lane % kHalf);
+      const int first_way = lane & kHalf;
+      const int second_way = lane / kSquare * kHalf;
+      const int k = (kOperand == kA ? second_way : first_way) + (kAlongK ? 0 : lane % kHalf);
+      const int across = (kOperand == kA ? first_way : second_way) + lane % kHalf;
       BATCHMM_UNROLL()
       for (int i = 0; i < kSquares; ++i) {
-        const int place = least(unit * kSide + i * kSquare + lane % kSquare, extent - 1);
+        const int place = least(unit * kSide + i * kSquare + across, extent - 1);
         at_[i] =
             at + k * k_bytes_ + (kAlongK ? place * feed.line_bytes : (place & -kHalf) * kBytes<T>);
       }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "plan/indexing.hpp"
 
@@ -12,13 +11,14 @@ namespace batchmm::cuda {
 namespace {
 
 constexpr double kLaunchCycles = 4000;
+constexpr double kStartCycles = 2500;  // A block describes its first items, and waits for one.
 constexpr double kMemoryLatency = 800;
 constexpr double kMemoryEfficiency = 0.85;
 constexpr double kL2Speedup = 2;        // Over memory.
 constexpr double kPortBytes = 32;       // What one multiprocessor moves in a cycle.
 constexpr double kSharedBytes = 128;    // Likewise, in its shared memory.
-constexpr double kIssueRate = 3;        // Warps' instructions in a cycle, of at most four.
-constexpr double kDependentCycles = 3;  // From one instruction of a warp to its next, in the mean.
+constexpr double kIssueRate = 2.8;      // Warps' instructions in a cycle, of at most four.
+constexpr double kDependentCycles = 4;  // From one instruction of a warp to its next, in the mean.
 constexpr double kSectorBytes = 32;
 constexpr double kWarps = double{kThreads} / kWarp;
 
@@ -58,8 +58,11 @@ double waste(const Canonical& product, Operand operand, const Axis& inner, const
   if (!is_contiguous(inner, operand))
     return std::clamp(std::abs(1.0 * inner.stride[operand]), 1.0, kSectorBytes / size);
   length = std::min(length, inner.extent);
-  return outer.extent == 1 || outer.stride[operand] == length ? 1
-                                                              : 1 + kSectorBytes / (length * size);
+  if (outer.extent == 1 || outer.stride[operand] == length) return 1;
+  // A line that ends within a sector wastes the rest. Memory is slower for short runs anyway.
+  const bool has_whole_sectors =
+      std::fmod((length | outer.stride[operand]) * size, kSectorBytes) == 0;
+  return 1 + kSectorBytes / (length * size) / (has_whole_sectors ? 4 : 1);
 }
 
 /// The work of one item, added up phase by phase.
@@ -90,7 +93,7 @@ class Tally {
     }
     const double on_one = ceil_div(geometry_.items, gpu.multiprocessors);
     const double rate = kMemoryEfficiency * gpu.bytes_per_cycle;
-    return kLaunchCycles +
+    return kLaunchCycles + kStartCycles +
            overlapped({std::max({from_memory / rate, items * moved / (kL2Speedup * rate),
                                  on_one * moved / kPortBytes}),
                        on_one * std::max(issued_ / kIssueRate, shared_cycles_),
@@ -131,7 +134,7 @@ class Tally {
     const double runs =
         by_vectors ? outputs() / length
                    : 1.0 * tiling_.matrices * ceil_div(tiling_.rows, length) * tiling_.columns;
-    run(1, runs, per_run + 30 * terms() + (by_vectors ? 45 : 45 + 12 * length));
+    run(1, runs, per_run + 40 * terms() + (by_vectors ? 20 : 20 + 10 * length));
     count_output_bytes(waste(product_, kC, product_.n, product_.m, tiling_.columns));
     return runs;
   }
@@ -150,17 +153,23 @@ class Tally {
   }
 
   void add_merged() {
-    const double per_matrix = geometry_.row_units * geometry_.column_units;
-    // Threads that read the same place in different matrices, or rows, may meet in a bank.
-    const auto conflicts = [&](std::int64_t bytes, double threads_apiece) {
-      const double banks = kWarp / std::gcd(bytes % 4 == 0 ? bytes / 4 : 1, kWarp);
-      return bytes == 0 ? 1 : std::max(1.0, kWarp / threads_apiece / banks);
-    };
+    // The most words that the first warp's units want from one bank, when each reads its first.
     const auto conflicts_in = [&](Operand operand, std::int64_t size) {
-      return std::max(conflicts(product_.inner_batch().stride[operand] * size, per_matrix),
-                      geometry_.row_units < kWarp
-                          ? 1
-                          : conflicts(product_.m.stride[operand] * size, geometry_.column_units));
+      std::array<std::int64_t, kWarp> words{};
+      for (std::int64_t lane = 0; lane < kWarp; ++lane) {
+        const std::int64_t line = lane / geometry_.column_units;
+        words.at(lane) =
+            (lane % geometry_.column_units * geometry_.unit.columns * product_.n.stride[operand] +
+             line % geometry_.row_units * product_.m.stride[operand] +
+             line / geometry_.row_units *
+                 (tiling_.matrices > 1 ? product_.inner_batch().stride[operand] : 0)) *
+            size / 4;
+      }
+      std::ranges::sort(words);
+      std::array<int, kWarp> banks{};
+      std::for_each(words.begin(), std::unique(words.begin(), words.end()),
+                    [&](std::int64_t word) { ++banks.at(word % kWarp); });
+      return std::ranges::max(banks);
     };
     const std::int64_t size = element_bytes(product_, kB);
     const double unit_warps = unit_threads() / kWarp;
@@ -180,7 +189,8 @@ class Tally {
     count_output_bytes(1);
   }
 
-  void add_feed(Operand operand, double steps) {
+  /// Returns the cycles that its warps take, while the others feed the other operand.
+  double add_feed(Operand operand, double steps) {
     const Geometry::Slots& slots = geometry_.slots.at(operand);
     const Pieces pieces(product_, tiling_, operand, nullptr);
     const Axis& across = product_.free_axis(operand);
@@ -195,11 +205,20 @@ class Tally {
       steps /= uses;
     }
     const double lines = slots.matrices * slots.lines;
-    const double count = lines * ceil_div(slots.filled_bytes, pieces.bytes);
-    run(steps, kThreads, 50);
-    run(steps, count, pieces.realigns ? 75 : 25);
+    const double warps = tiling_.resident ? kWarps
+                         : operand == kA  ? geometry_.a_warps
+                                          : kWarps - geometry_.a_warps;
+    const Crew crew(ceil_div(slots.filled_bytes, pieces.bytes), slots.lines, 0,
+                    static_cast<int>(warps) * kWarp);
+    const double walks = (crew.line_step > 0 ? slots.matrices : 1) *
+                         ceil_div(ceil_div(slots.filled_bytes, pieces.bytes), crew.places.divisor);
+    const double length =
+        ceil_div(crew.line_step > 0 ? slots.lines : slots.matrices, crew.step.divisor);
+    const double instructions = 80 + walks * (50 + length * (pieces.realigns ? 45 : 13));
+    issued_ += steps * warps * instructions;
+    double latency = steps * instructions * kDependentCycles;
     if (pieces.realigns || pieces.bytes == 2)
-      latency_ += steps * std::ceil(count / (3 * kThreads)) * kMemoryLatency;
+      latency += steps * walks * std::ceil(length / (pieces.realigns ? 4 : 8)) * kMemoryLatency;
     shared_cycles_ += steps * lines * slots.filled_bytes / kSharedBytes * (pieces.realigns ? 3 : 1);
     waste_.at(operand) = slots.along_k
                              ? waste(product_, operand, k, across, tiling_.chunk)
@@ -207,6 +226,7 @@ class Tally {
     const double depth = 1.0 * k.extent / geometry_.chunks;
     bytes_.at(operand) = steps * slots.matrices * tiling_.width(operand) * depth *
                          element_bytes(product_, operand) * waste_.at(operand);
+    return latency;
   }
 
   void add_steps() {
@@ -223,15 +243,17 @@ class Tally {
             : 4 + edge * (widens ? 6 : 2) + volume * 128 / scalar_rate(context_);
     const double load_cycles = tiling_.uses_tensor_cores() ? edge / 4 : edge * (widens ? 2 : 3);
 
-    run(steps, kThreads, 50);
-    run(steps, unit_threads(), 50 + rounds * instructions);
+    run(steps, kThreads, 80);
+    run(steps, unit_threads(), 60 + rounds * instructions);
     shared_cycles_ += steps * std::ceil(unit_threads() / kWarp) * rounds * load_cycles;
-    for (const Operand operand : {kA, kB}) add_feed(operand, steps);
+    const double a_latency = add_feed(kA, steps);
+    const double b_latency = add_feed(kB, steps);
+    latency_ += tiling_.resident ? a_latency + b_latency : std::max(a_latency, b_latency);
     latency_ = std::max(latency_, steps * kMemoryLatency / (kStages - 1));
 
-    run(1, kThreads, 50);
+    run(1, kThreads, 110);
     run(1, unit_threads(), 3.0 * unit.rows * unit.columns / unit.lanes);
-    add_output(10.0 * (tiling_.slices - 1));
+    add_output(tiling_.slices == 1 ? 0 : 15.0 * tiling_.slices);
     shared_cycles_ +=
         2.0 * tiling_.slices * outputs() * size_of(sum_dtype(product_)) / kSharedBytes;
   }
@@ -258,7 +280,7 @@ double estimate(const Context& context, const Tiling& tiling, const Geometry& ge
   const double cycles = Tally(context, tiling, geometry).cycles();
   if (tiling.splits == 1) return cycles;
   const double sums = 1.0 * tiling.splits * output_elements(context.product);
-  return cycles + kLaunchCycles +
+  return cycles + kLaunchCycles + kStartCycles +
          sums * size_of(sum_dtype(context.product)) / context.gpu.bytes_per_cycle;
 }
 
@@ -269,9 +291,11 @@ double estimate(const Context& context, const BlasCalls& calls) {
   const Gpu& gpu = context.gpu;
   const std::int64_t size = element_bytes(product, kB);
   const bool on_tensor_cores = size == 2 || context.tf32;
-  const bool is_aligned = std::ranges::all_of(std::array{kA, kB, kC}, [&](Operand operand) {
-    return calls.matrix(operand).leading % (kVectorBytes / size) == 0;
-  });
+  const std::int64_t leading_bytes =
+      size * (calls.matrix(kA).leading | calls.matrix(kB).leading | calls.matrix(kC).leading) |
+      kVectorBytes;
+  const auto alignment = static_cast<double>(leading_bytes & -leading_bytes);
+  const bool is_aligned = alignment == kVectorBytes;
   const std::int64_t side = on_tensor_cores ? 64 : 32;
   const std::int64_t depth = on_tensor_cores ? 32 : 8;
   const std::int64_t m = product.m.extent;
@@ -280,8 +304,9 @@ double estimate(const Context& context, const BlasCalls& calls) {
   const double tiles = 1.0 * product.inner_batch().extent * ceil_div(m, side) * ceil_div(n, side);
   const bool fills_tiles = std::min(m, n) >= side && k >= depth;
 
+  const bool has_one_long_side = std::max(m, n) >= 64 && k >= 64;
   const bool has_f64_tensor_cores = size == 8 && gpu.f64_slowdown == 2;
-  const double peak = on_tensor_cores ? tensor_rate(gpu) * 2 / size * (is_aligned ? 1 : 0.25)
+  const double peak = on_tensor_cores ? tensor_rate(gpu) * 2 / size * (alignment / kVectorBytes)
                                       : scalar_rate(context) * (has_f64_tensor_cores ? 2 : 1);
   constexpr double kTileCycles = 150;
   const double tile =
@@ -290,9 +315,13 @@ double estimate(const Context& context, const BlasCalls& calls) {
       std::clamp(tiles / gpu.multiprocessors, product.inner_batch().extent == 1 ? 0.5 : 0, 1.0);
   const double bytes = distinct_bytes(product, kA) + distinct_bytes(product, kB) +
                        distinct_bytes(product, kC) * (calls.fill ? 2 : 1);
-  const double efficiency = fills_tiles && (is_aligned || !on_tensor_cores) ? 0.9 : 0.6;
+  const double efficiency = on_tensor_cores && !is_aligned ? 0.6
+                            : fills_tiles                  ? 0.9
+                            : has_one_long_side            ? 0.8
+                                                           : 0.6;
   const auto count = static_cast<double>(calls.count());
-  return count * kLaunchCycles +
+  // Borrowing its workspace and its own planning cost the host about two launches more.
+  return (2 + count) * kLaunchCycles +
          overlapped({bytes / (efficiency * gpu.bytes_per_cycle),
                      count * tiles * tile / gpu.multiprocessors}) /
              busy +

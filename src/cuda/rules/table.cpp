@@ -5,11 +5,15 @@
 
 #include "cuda/rules/costs.hpp"
 #include "cuda/rules/offers.hpp"
+#include "plan/indexing.hpp"
 
 namespace batchmm::cuda {
 namespace {
 
 using enum Strategy;
+
+// Kernels count their steps in 32 bits. A step covers at least 16 of the innermost K, or all of it.
+constexpr std::int64_t kMaxSteps = INT32_MAX;
 
 Offer offer_elementwise(const Context& context, Source source) {
   const Tiling tiling = elementwise_tiling(context.product, source, context.gpu);
@@ -23,6 +27,9 @@ Offer make_offer(const Context& context, Strategy strategy) {
     if (strategy == k_zero || strategy == base) return offer_elementwise(context, Source::zero);
     return {because("there is nothing to sum")};
   }
+  const std::int64_t k = context.product.inner_k().extent;
+  if (depth / k * ceil_div(k, 16) > kMaxSteps && strategy != base)
+    return {because("K = {} takes too many steps", depth)};
   switch (strategy) {
     case k_zero: return {because("K is {}, not 0", depth)};
     case to_mul:

@@ -24,12 +24,12 @@ void call(cublasHandle_t handle, const BlasCalls& calls, cublasComputeType_t com
   const cudaDataType input = blas_type(product.dtype());
   const BlasMatrix a = calls.matrix(kA);
   const BlasMatrix b = calls.matrix(kB);
-  check(cublasGemmStridedBatchedEx_64(
-            handle, b.along_k ? CUBLAS_OP_T : CUBLAS_OP_N, a.along_k ? CUBLAS_OP_N : CUBLAS_OP_T,
-            product.n.extent, product.m.extent, product.inner_k().extent, &alpha, at[kB], input,
-            b.leading, batch.stride[kB], at[kA], input, a.leading, batch.stride[kA], &beta, at[kC],
-            blas_type(product.arithmetic.dtype[kC]), calls.matrix(kC).leading, batch.stride[kC],
-            batch.extent, compute, CUBLAS_GEMM_DEFAULT),
+  check(cublas().multiply(handle, b.along_k ? CUBLAS_OP_T : CUBLAS_OP_N,
+                          a.along_k ? CUBLAS_OP_N : CUBLAS_OP_T, product.n.extent, product.m.extent,
+                          product.inner_k().extent, &alpha, at[kB], input, b.leading,
+                          batch.stride[kB], at[kA], input, a.leading, batch.stride[kA], &beta,
+                          at[kC], blas_type(product.arithmetic.dtype[kC]), calls.matrix(kC).leading,
+                          batch.stride[kC], batch.extent, compute, CUBLAS_GEMM_DEFAULT),
         "multiply");
 }
 
@@ -72,10 +72,10 @@ void run_blas(Queue& queue, const BlasCalls& calls, bool tf32, const Addresses& 
   }
   const Device::Blas blas = queue.device().blas();
   // Setting the stream forgets the workspace, so it comes first.
-  check(cublasSetStream(blas.handle, queue.stream()), "take the stream");
-  check(cublasSetWorkspace(blas.handle, workspace, kWorkspaceBytes), "take its workspace");
+  check(cublas().set_stream(blas.handle, queue.stream()), "take the stream");
+  check(cublas().set_workspace(blas.handle, workspace, kWorkspaceBytes), "take its workspace");
   // Otherwise it may add the parts of a split K in C's 16 bits.
-  check(cublasSetMathMode(blas.handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+  check(cublas().set_math_mode(blas.handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
         "set its precision");
 
   if (calls.fill && !c_is_addend) queue.launch(*calls.fill, data);

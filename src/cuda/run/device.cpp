@@ -93,7 +93,7 @@ cudaMemPool_t Device::pool() {
 
 Device::Blas Device::blas() {
   std::unique_lock lock(blas_mutex_);
-  if (blas_ == nullptr) outside_any_graph([&] { check(cublasCreate(&blas_), "start"); });
+  if (blas_ == nullptr) outside_any_graph([&] { check(cublas().create(&blas_), "start"); });
   return {std::move(lock), blas_};
 }
 

@@ -1,13 +1,13 @@
 // One GPU, and what the process keeps for it until it ends.
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
 #include <mutex>
 #include <string>
 
 #include "cuda/gpu.hpp"
+#include "cuda/run/cublas.hpp"
 
 namespace batchmm::cuda {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
 #include "problem/fail.hpp"
@@ -15,13 +14,6 @@ inline void check(cudaError_t status, std::string_view doing) {
   throw Error(
       status == cudaErrorMemoryAllocation ? ErrorCode::out_of_memory : ErrorCode::kernel_fault,
       concat("CUDA could not ", doing, ": ", cudaGetErrorString(status)));
-}
-
-inline void check(cublasStatus_t status, std::string_view doing) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw Error(
-      status == CUBLAS_STATUS_ALLOC_FAILED ? ErrorCode::out_of_memory : ErrorCode::kernel_fault,
-      concat("cuBLAS could not ", doing, ": ", cublasGetStatusString(status)));
 }
 
 /// Runs `body` and then `undo`, which gives a status. If `body` throws, its error is the one that

@@ -9,7 +9,7 @@ namespace batchmm::cuda {
 
 void start_copy(int to, const char* from, int valid, int bytes) {
   if (valid < 0 || valid > bytes) stand_in::fault("a copy of ", bytes, " bytes reads ", valid);
-  stand_in::check_global(from, std::max(valid, 1), bytes);
+  if (valid > 0) stand_in::check_global(from, valid, bytes);
   stand_in::Thread& thread = stand_in::this_thread();
   thread.shared->start_copy(thread.index, to, bytes);
   stand_in::Copy copy{to, bytes, {}};

@@ -21,6 +21,10 @@ inline int block_index() { return stand_in::this_thread().block; }
 inline int block_count() { return stand_in::this_thread().blocks; }
 inline void barrier() { stand_in::meet_block(); }
 
+inline std::uint32_t high_product(std::uint32_t x, std::uint32_t y) {
+  return std::uint64_t{x} * y >> 32;
+}
+
 template <class T>
 T load_global(const char* from) {
   stand_in::check_global(from, sizeof(T), alignof(T));

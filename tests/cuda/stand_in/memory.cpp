@@ -43,6 +43,8 @@ std::shared_ptr<char> allocate(std::size_t bytes, int device) {
           }};
 }
 
+bool shares_all_memory() { return all_memory; }
+
 std::size_t live_allocations() { return allocations.size(); }
 
 std::optional<int> device_of(const void* address) {

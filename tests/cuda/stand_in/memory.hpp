@@ -11,8 +11,11 @@ namespace batchmm::stand_in {
 std::shared_ptr<char> allocate(std::size_t bytes, int device);
 std::size_t live_allocations();
 
-/// Empty for the host's memory. With STAND_IN_ALL_MEMORY set, for Python's arrays, that counts as
-/// device 0's.
+/// Whether STAND_IN_ALL_MEMORY is set, for Python's arrays. The host's memory then counts as device
+/// 0's, and since the host reads it without waiting, work runs at once.
+bool shares_all_memory();
+
+/// Empty for the host's memory.
 std::optional<int> device_of(const void* address);
 /// Faults unless these bytes lie in one allocation, at this alignment.
 void check_global(const void* address, int bytes, int alignment);

@@ -41,6 +41,7 @@ std::map<std::pair<int, const void*>, std::size_t> shared_limits;
 int current_device = 0;
 cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
 std::string last_fault;
+cudaStream_t last_stream = nullptr;
 
 template <class Body>
 cudaError_t call(const Body& body) {
@@ -92,6 +93,8 @@ bool is_forbidden_by_capture() {
 }
 
 void enqueue(cudaStream_t stream, std::function<void()> work) {
+  last_stream = stream;
+  if (shares_all_memory()) return work();
   Stream& state = streams[stream];
   (state.captured ? *state.captured : state.waiting).work.push_back(std::move(work));
 }
@@ -99,6 +102,10 @@ void enqueue(cudaStream_t stream, std::function<void()> work) {
 }  // namespace batchmm::stand_in
 
 using namespace batchmm::stand_in;
+
+extern "C" [[gnu::visibility("default")]] cudaStream_t stand_in_last_stream() {
+  return last_stream;
+}
 
 const char* cudaGetErrorString(cudaError_t status) {
   constexpr std::array kTexts{"no error",

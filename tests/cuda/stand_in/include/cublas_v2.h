@@ -10,7 +10,7 @@ enum cublasStatus_t {
   CUBLAS_STATUS_ALLOC_FAILED,
   CUBLAS_STATUS_INVALID_VALUE,
 };
-// These have cuBLAS's numbers, so that the benchmark's calls can be tested too.
+// These have cuBLAS's numbers and symbols, so that the benchmark's calls can be tested too.
 enum cublasOperation_t { CUBLAS_OP_N = 0, CUBLAS_OP_T = 1 };
 enum cudaDataType { CUDA_R_32F = 0, CUDA_R_64F = 1, CUDA_R_16F = 2, CUDA_R_16BF = 14 };
 enum cublasComputeType_t {
@@ -20,6 +20,10 @@ enum cublasComputeType_t {
 };
 enum cublasGemmAlgo_t { CUBLAS_GEMM_DEFAULT = -1 };
 enum cublasMath_t { CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16 };
+
+#define cublasCreate cublasCreate_v2
+#define cublasSetStream cublasSetStream_v2
+#define cublasSetWorkspace cublasSetWorkspace_v2
 
 using cublasHandle_t = struct StandInBlas*;
 

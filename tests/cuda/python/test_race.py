@@ -1,0 +1,61 @@
+"""The GPU's benchmark, on small cases and the stand-in. Its times mean nothing here."""
+
+import csv
+from pathlib import Path
+
+import pytest
+import torch
+
+import batchmm
+
+CASES = """family,name,a,b,trans_a,trans_b,interleaved,dtypes
+tiny,plain,20x3x3,20x3x3,0,0,0,f32 f64
+tiny,column,20x4x4,20x4x1,0,0,0,f16
+decode,folded,2x3x4x1x40,2x3x1x40x24,0,1,0,bf16
+decode,heads,2x3x1x40,2x3x40x8,0,0,1,f32
+attention,heads,2x3x5x8,2x3x8x5,0,1,1,f32
+broadcast,a-shared,6x8,5x8x7,0,0,0,f32
+broadcast,b-shared,5x6x8,8x7,1,0,0,f32
+broadcast,two-sided,3x1x4x8,1x5x8x4,0,0,0,f32
+broadcast,points,50x3,3x3,0,0,0,f32
+shallow,outer,4x8x1,4x1x8,0,0,0,bf16
+"""
+
+
+@pytest.fixture
+def run_race(stand_in, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "bench" / "cuda")
+    import cases
+    import cublas
+    import gpu
+    import race
+
+    memory = torch.empty(512, dtype=torch.uint8)
+    peer = cublas.Cublas(stand_in.library, memory[-memory.data_ptr() % 256 :])
+    monkeypatch.setattr(cases, "DEVICE", "cpu")
+    for name, value in [
+        ("name", "stand-in"),
+        ("open_cublas", peer),
+        ("seconds", 1e-6),
+        ("bytes_per_second", 1e9),
+        ("flops_per_second", 1e12),
+    ]:
+        monkeypatch.setattr(gpu, name, lambda *_, value=value: value)
+    (tmp_path / "cases.csv").write_text(CASES)
+    monkeypatch.chdir(tmp_path)
+    return lambda *options: race.main(["cases.csv", *options])
+
+
+def test_every_contender_gets_every_layout_right(run_race, capsys):
+    assert run_race("--strategies", "--csv", "times.csv") == 0
+    report = capsys.readouterr().out
+    assert "WRONG" not in report
+    assert "Below 0.95x cuBLAS: none" in report
+    with open("times.csv") as table:
+        assert [row["cublas_us"] for row in csv.DictReader(table)] == ["1.0"] * 11
+
+
+def test_a_wrong_result_fails_the_race(run_race, monkeypatch, capsys):
+    monkeypatch.setattr(batchmm, "matmul", lambda a, b, out: torch.matmul(a * 1.001, b, out=out))
+    assert run_race("--only", "plain f32") == 1
+    assert "WRONG: batchmm" in capsys.readouterr().out
