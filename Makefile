@@ -1,5 +1,5 @@
 # Thin wrappers over the CMake presets. Each installs what it is missing first.
-.PHONY: demo test test-arm test-package test-stand-in bench lint clean
+.PHONY: demo test test-arm test-package test-stand-in test-sanitized test-races bench lint clean
 .NOTPARALLEL:
 
 JOBS ?= $(shell nproc)
@@ -16,6 +16,21 @@ test:
 	scripts/venv.sh build/venv -r scripts/test-requirements.txt
 	$(call build,test)
 	ctest --test-dir build/test --parallel $(JOBS) --output-on-failure
+
+# The same tests, and a short run of each fuzzer, under AddressSanitizer and UBSan.
+test-sanitized:
+	scripts/install-packages.sh build test python clang
+	scripts/venv.sh build/venv -r scripts/test-requirements.txt
+	$(call build,sanitize)
+	ASAN_OPTIONS=allocator_may_return_null=1:verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1 \
+	  ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure --exclude-regex '^build\.'
+
+# The tests with threads, under ThreadSanitizer. LLVM's OpenMP tells it of its own synchronisation.
+test-races:
+	scripts/install-packages.sh build test clang
+	$(call build,races) library_tests
+	TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1 \
+	  ctest --test-dir build/races --output-on-failure --tests-regex 'Callers|Threads|RecentPlans|Spans'
 
 # On x86-64: cross-compiles, and holds the NEON kernels to the same reference under an emulator.
 test-arm:
@@ -44,7 +59,7 @@ bench:
 	build/bench/bench/race $(BENCH_CASES) $(BENCH_ARGS)
 
 lint:
-	scripts/install-packages.sh build test python lint
+	scripts/install-packages.sh build test python clang lint
 	bench/install-peers.sh build/peers
 	scripts/install-torch.sh build/torch
 	scripts/lint.sh $(JOBS)

@@ -6,6 +6,7 @@ add_library(batchmm_cann SHARED
   src/profile_log.cpp src/status.cpp src/target.cpp)
 target_include_directories(batchmm_cann PUBLIC include)
 target_link_libraries(batchmm_cann PRIVATE batchmm::batchmm)
+batchmm_limit_exports(batchmm_cann)
 
 set(cann_dir lib/batchmm/cann)
 set(cann_libraries ${PROJECT_BINARY_DIR}/cann/lib64)

@@ -46,9 +46,11 @@ Status profile_one(const Arguments& arguments, const Target& target) {
   const OptionalOutput svg("--svg", arguments.svg);
   const OptionalOutput trace("--trace", arguments.trace);
   const Planned planned(job, target, arguments.tune);
+  std::optional<Progress> progress("timing the kernels on the model...");
   const Profile profile = planned.plan().profile();
   const std::string picture = svg.make([&] { return profile.svg(); });
   const std::string timeline = trace.make([&] { return profile.trace(); });
+  progress.reset();
   print(arguments.json ? render_json(profile_record(job, planned, profile))
                        : tuning_text(planned) + profile.explain(),
         svg.takes_stdout() || trace.takes_stdout() ? stderr : stdout);

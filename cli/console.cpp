@@ -10,6 +10,16 @@
 #include "render.hpp"
 
 namespace batchmm::cli {
+namespace {
+
+std::string shown;
+
+// The cursor stays at the margin.
+void redraw() {
+  if (isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "\033[K%s\r", shown.c_str());
+}
+
+}  // namespace
 
 void report_failed_writes() {
   std::signal(SIGPIPE, SIG_IGN);
@@ -23,17 +33,19 @@ void print(std::string_view text, std::FILE* stream) {
 }
 
 void print_error(std::string_view message) {
-  std::fprintf(stderr, "batchmm: %s\n", printable(message).c_str());
+  const bool covers_progress = !shown.empty() && isatty(STDERR_FILENO) != 0;
+  std::fprintf(stderr, "%sbatchmm: %s\n", covers_progress ? "\033[K" : "",
+               printable(message).c_str());
 }
 
-// The cursor goes back to the margin, so that a message overwrites the text.
-Progress::Progress(std::string_view text)
-    : shown_(isatty(STDERR_FILENO) != 0 && isatty(STDOUT_FILENO) == 0) {
-  if (shown_) std::fprintf(stderr, "%s\r", printable(text).c_str());
+Progress::Progress(std::string_view text) : outer_size_(shown.size()) {
+  shown += (shown.empty() ? "" : " ") + printable(text);
+  redraw();
 }
 
 Progress::~Progress() {
-  if (shown_) std::fputs("\033[K", stderr);
+  shown.resize(outer_size_);
+  redraw();
 }
 
 }  // namespace batchmm::cli

@@ -14,7 +14,8 @@ void print(std::string_view text, std::FILE* stream = stdout);
 /// One line on standard error.
 void print_error(std::string_view message);
 
-/// While it lives, says on a terminal what a command whose output goes elsewhere is working on.
+/// While it lives, says on a terminal what the command is working on. One within another adds to
+/// its text.
 class Progress {
  public:
   explicit Progress(std::string_view text);
@@ -23,7 +24,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
  private:
-  bool shown_;
+  std::size_t outer_size_;
 };
 
 }  // namespace batchmm::cli

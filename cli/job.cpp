@@ -7,6 +7,7 @@
 
 #include "cases/reject.hpp"
 #include "cases/text.hpp"
+#include "console.hpp"
 
 namespace batchmm::cli {
 namespace {
@@ -112,7 +113,9 @@ Plan plan_of(const Job& job, const Target& target) {
 }
 
 Planned::Planned(const Job& job, const Target& target, bool tune) : given(plan_of(job, target)) {
-  if (tune) tuning = given.tune();
+  if (!tune) return;
+  const Progress progress("searching for a better plan...");
+  tuning = given.tune();
 }
 
 }  // namespace batchmm::cli

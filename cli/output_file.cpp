@@ -46,8 +46,7 @@ class Descriptor {
   Descriptor& operator=(const Descriptor&) = delete;
 
   [[nodiscard]] int number() const { return number_; }
-  void write_and_close(OutputFile::Parts parts) {
-    write_all(number_, parts);
+  void close_checked() {
     // Some file systems report a full disk only now.
     require(close(std::exchange(number_, -1)) == 0);
   }
@@ -138,7 +137,11 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
 void OutputFile::write(Parts parts) const {
   switch (kind_) {
     case Kind::file: return replace_file(parts);
-    case Kind::stream: return Descriptor(open(path_.c_str(), O_WRONLY)).write_and_close(parts);
+    case Kind::stream: {
+      Descriptor stream(open(path_.c_str(), O_WRONLY));
+      write_all(stream.number(), parts);
+      return stream.close_checked();
+    }
     case Kind::standard_output: return write_all(STDOUT_FILENO, parts);
   }
 }
@@ -148,7 +151,11 @@ void OutputFile::replace_file(Parts parts) const {
   Descriptor file(mkstemp(draft.data()));
   const Removal unless_renamed(draft.c_str());
   inherit_access(file.number(), path_);
-  file.write_and_close(parts);
+  write_all(file.number(), parts);
+  // After a crash, a rename may prove to have reached the disk before the data. A new file has no
+  // old one to lose, and need not wait.
+  require(access(path_.c_str(), F_OK) != 0 || fdatasync(file.number()) == 0);
+  file.close_checked();
   require(std::rename(draft.c_str(), path_.c_str()) == 0);
 }
 

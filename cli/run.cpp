@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "console.hpp"
 #include "operands.hpp"
 
 namespace batchmm::cli {
@@ -15,6 +16,7 @@ constexpr double kLeastSeconds = 1e-9;
 }  // namespace
 
 RunResult run_job(Job& job, const Plan& plan, const Arguments& arguments) {
+  std::optional<Progress> progress("loading the operands...");
   Operands operands = load_operands(job, arguments.seed);
   Options options = cases::options_of(job.problem, job.layouts);
   EpilogueData epilogue;
@@ -26,6 +28,7 @@ RunResult run_job(Job& job, const Plan& plan, const Arguments& arguments) {
   const void* a = operands.a.data();
   const void* b = operands.b_nz ? operands.b_nz->data() : operands.b.data();
   void* c = operands.c.data();
+  progress.emplace("multiplying...");
   Timing timing;
   if (std::holds_alternative<cases::GpuArithmetic>(summation)) {
     // The first run loads the kernels, so one more is the least that can be timed.

@@ -9,7 +9,8 @@ declare -A groups=(
   [arm]="g++-12-aarch64-linux-gnu googletest qemu-user"
   [python]="python3-dev python3-venv"
   [package]="ccache git"
-  [lint]="clang-16 clang-format-16 clang-tidy-16 libomp-16-dev shellcheck git"
+  [clang]="clang-22 libclang-rt-22-dev libomp-22-dev llvm-22"
+  [lint]="clang-format-16 clang-tidy-22 shellcheck git"
 )
 wanted=()
 for group in "$@"; do

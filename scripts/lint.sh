@@ -16,8 +16,7 @@ build/torch/bin/python -m mypy --cache-dir=build/mypy
 
 cmake --preset lint --log-level=WARNING
 # The examples are a project of their own, so they are not in the compilation database.
-clang-tidy-16 --quiet examples/*.cpp -- -std=c++20 -Iinclude -Iinclude/batchmm/ascend_model
-clang-tidy-16 --quiet examples/first.c examples/aclnn/*.c -- -Iinclude -Iaclnn/include
-# Without the definition, clang-tidy 16 fails Python.h's test for a builtin that Clang 16 has.
+clang-tidy-22 --quiet examples/*.cpp -- -std=c++20 -Iinclude -Iinclude/batchmm/ascend_model
+clang-tidy-22 --quiet examples/first.c examples/aclnn/*.c -- -Iinclude -Iaclnn/include
 git ls-files -z '*.c' '*.cpp' ':!examples' | xargs -0 -n 1 -P "$1" \
-  clang-tidy-16 --quiet -p build/lint --extra-arg=-D_Py_USE_GCC_BUILTIN_ATOMICS=1
+  clang-tidy-22 --quiet -p build/lint

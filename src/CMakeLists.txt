@@ -12,6 +12,7 @@ target_include_directories(batchmm PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(batchmm INTERFACE cxx_std_20)
 target_link_libraries(batchmm PRIVATE OpenMP::OpenMP_CXX)
+batchmm_limit_exports(batchmm)
 set_target_properties(batchmm PROPERTIES
   LINKER_LANGUAGE CXX
   VERSION ${PROJECT_VERSION}

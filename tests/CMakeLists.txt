@@ -43,6 +43,9 @@ target_sources(library_tests PRIVATE
   library/ascend_tuning_test.cpp
   library/balance_test.cpp
   library/cuda_planner_test.cpp
+  library/huge_test.cpp
+  library/known_faults_test.cpp
+  library/manual_test.cpp
   library/model_compute_test.cpp
   library/model_device_test.cpp
   library/model_faults_test.cpp
@@ -50,6 +53,11 @@ target_sources(library_tests PRIVATE
   library/model_timing_test.cpp
   library/planner_test.cpp
   library/runtime_test.cpp)
+
+include(manual_snippets.cmake)
+batchmm_copy_snippets(${CMAKE_CURRENT_BINARY_DIR}/manual snippets)
+set_source_files_properties(library/manual_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS MANUAL_SNIPPETS=${snippets} INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/manual)
 
 # These two give the figures in docs/profiling.md.
 foreach(tool calibrate tune_sample)
@@ -69,6 +77,10 @@ if(wide_objects)
   add_test(NAME build.kernel_symbols
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/kernel_symbols.sh ${wide_objects})
 endif()
+if(BUILD_SHARED_LIBS)
+  add_test(NAME build.exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/exports.sh
+    $<TARGET_FILE:batchmm> $<$<BOOL:${BATCHMM_ACLNN}>:$<TARGET_FILE:batchmm_cann>> COMMAND_EXPAND_LISTS)
+endif()
 add_test(NAME build.device_code
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/device_code.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR})
 add_test(NAME build.installed
@@ -77,19 +89,26 @@ set_property(TEST build.installed PROPERTY ENVIRONMENT
   CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CFLAGS=${CMAKE_C_FLAGS} CXXFLAGS=${CMAKE_CXX_FLAGS})
 
 if(BATCHMM_PYTHON)
+  # The interpreter keeps much of its own memory until it ends.
+  if(BATCHMM_SANITIZER_RUNTIME)
+    set(preload LD_PRELOAD=${BATCHMM_SANITIZER_RUNTIME}:libstdc++.so.6 LSAN_OPTIONS=detect_leaks=0)
+  endif()
   # FindPython's variables are local to the folder that calls it.
   get_directory_property(python DIRECTORY ../python DEFINITION Python_EXECUTABLE)
   add_test(NAME python.numpy COMMAND ${python} -m pytest -q -p no:cacheprovider
     ${CMAKE_CURRENT_SOURCE_DIR}/python --ignore=${CMAKE_CURRENT_SOURCE_DIR}/python/torch)
   set_property(TEST python.numpy PROPERTY ENVIRONMENT
-    PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive)
+    PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive ${preload})
   if(BATCHMM_ACLNN)
     add_test(NAME aclnn COMMAND ${python} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/aclnn)
     set_property(TEST aclnn PROPERTY ENVIRONMENT
       BATCHMM=$<TARGET_FILE:batchmm_cli> CANN_LIBRARIES=$<TARGET_FILE_DIR:batchmm_cann>
-      PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive)
+      PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive ${preload})
   endif()
 endif()
 
 add_subdirectory(cli)
 add_subdirectory(cuda)
+if(BATCHMM_FUZZERS)
+  add_subdirectory(fuzz)
+endif()

@@ -21,21 +21,6 @@ Dims checked_dims(const Numbers& numbers, const char* operand, const char* what)
   return dims;
 }
 
-// One past the last element of a view, counted from the start of its storage.
-std::int64_t reach(const Layout& layout, std::int64_t offset, const char* operand) {
-  // With room to count it in bytes.
-  constexpr std::int64_t kLimit = std::int64_t{1} << 58;
-  std::int64_t last = offset;
-  for (int axis = 0; axis < layout.shape.size() && last < kLimit; ++axis) {
-    std::int64_t span = 0;
-    const bool overflows =
-        __builtin_mul_overflow(layout.shape[axis] - 1, layout.strides[axis], &span);
-    last += overflows ? kLimit : std::min(span, kLimit);
-  }
-  if (last >= kLimit) refuse(operand, "'s view is too large: its strides or its offset overflow");
-  return last + 1;
-}
-
 }  // namespace
 
 Operand::Operand(const aclTensor* handle, const char* name, DataTypes allowed)
@@ -52,7 +37,9 @@ Operand::Operand(const aclTensor* handle, const char* name, DataTypes allowed)
   if (layout.size() == 0) return;
 
   const std::int64_t size = size_of(layout.dtype);
-  std::int64_t end = reach(layout, tensor->offset, name);
+  // With room to count it in bytes.
+  if (tensor->offset >> 56 != 0) refuse(name, "'s view is too large: its offset overflows");
+  std::int64_t end = tensor->offset + layout.footprint(name).end / size;
   if (is_nz()) {
     if (shape().size() < 2 || !is_dense(layout))
       refuse(name, " is FRACTAL_NZ, so its view must be dense matrices or their transposes");
@@ -87,10 +74,8 @@ void Operand::require_plain() const {
 }
 
 Layout dense_like(const Layout& layout, DType dtype) {
-  const Dims& shape = layout.shape;
-  const bool transposed = shape.size() >= 2 && shape.from_end(1) > 1 && shape.from_end(2) > 1 &&
-                          layout.strides.from_end(2) == 1 && layout.strides.from_end(1) != 1;
-  return transposed ? Layout(dtype, layout.transposed().shape).transposed() : Layout(dtype, shape);
+  return layout.is_transposed() ? Layout(dtype, layout.transposed().shape).transposed()
+                                : Layout(dtype, layout.shape);
 }
 
 bool is_dense(const Layout& layout) {
@@ -102,14 +87,8 @@ bool is_dense(const Layout& layout) {
 }
 
 Numbers nz_storage(const Layout& layout) {
-  const Dims shape =
-      dense_like(layout, layout.dtype).stored_transposed ? layout.transposed().shape : layout.shape;
-  const std::int64_t width = 32 / size_of(layout.dtype);
-  Numbers storage(shape.begin(), shape.end() - 2);
-  for (const std::int64_t extent : {(shape.from_end(1) + width - 1) / width,
-                                    (shape.from_end(2) + 15) / 16, std::int64_t{16}, width})
-    storage.push_back(extent);
-  return storage;
+  const Dims shape = nz_shape(layout);
+  return {shape.begin(), shape.end()};
 }
 
 }  // namespace batchmm::aclnn

@@ -40,7 +40,7 @@ Layout dense_like(const Layout& layout, DType dtype);
 /// Whether it is such a one already.
 bool is_dense(const Layout& layout);
 
-/// [batch..., strips, bands, 16, the strip's width], for a layout that is_dense().
+/// nz_shape(), as a descriptor holds it.
 Numbers nz_storage(const Layout& layout);
 
 }  // namespace batchmm::aclnn

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 
 DEVICE = "cuda"
@@ -44,7 +45,7 @@ class Product:
 
     def __init__(self, case: Case) -> None:
         self.a, self.b = case.operand("a"), case.operand("b")
-        batch = torch.broadcast_shapes(self.a.shape[:-2], self.b.shape[:-2])
+        batch = np.broadcast_shapes(self.a.shape[:-2], self.b.shape[:-2])
         self.c = self.a.new_empty((*batch, self.a.shape[-2], self.b.shape[-1]))
         k = self.a.shape[-1]
         self.bytes = sum(tensor.nbytes for tensor in (self.a, self.b, self.c))

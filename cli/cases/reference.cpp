@@ -79,8 +79,9 @@ Outcomes Reference::sum_at(const Dims& index) const {
     return add_up<T>(CpuSum<Real>(), index, [](T element) { return Real{cpu_input(element)}; });
   }
   const double start = starts_at_bias() ? element_at(*options_.bias, index) : 0;
-  return add_up<T>(AscendSum(a_.dtype, *ascend_, start), index, [hf32 = ascend_->hf32](T element) {
-    if constexpr (std::is_same_v<T, float>) element = hf32 ? rounded_to_hf32(element) : element;
+  return add_up<T>(AscendSum(a_.dtype, *ascend_, start), index, [&](T element) {
+    if constexpr (std::is_same_v<T, float>)
+      element = ascend_->hf32 ? rounded_to_hf32(element) : element;
     return static_cast<double>(element);
   });
 }

@@ -9,8 +9,8 @@
 namespace batchmm::cases {
 namespace {
 
-// Millions of a profiler's rows; it ends an endless stream.
-constexpr std::size_t kMaxTableGiB = 1;
+// Over a million of a profiler's rows; it ends an endless stream.
+constexpr std::int64_t kMaxTableMiB = 512;
 
 /// A column's name without its case and word breaks, so that "Trans A" names trans_a.
 std::string column_key(std::string_view title) {
@@ -109,10 +109,13 @@ Sheet find_sheet(std::string_view text, bool (*is_header)(const Header&), std::s
 }
 
 std::string read_table_text(const std::string& path) {
-  constexpr std::size_t kMaxBytes = kMaxTableGiB << 30;
-  std::string text = InputFile(path).read_text(kMaxBytes);
-  if (text.size() == kMaxBytes) reject("a table must be under {} GiB", kMaxTableGiB);
-  return text;
+  constexpr std::int64_t kMaxBytes = kMaxTableMiB << 20;
+  InputFile file(path);
+  if (file.remaining() < kMaxBytes) {
+    std::string text = file.read_text(kMaxBytes);
+    if (std::ssize(text) < kMaxBytes) return text;
+  }
+  reject("a table must be under {} MiB", kMaxTableMiB);
 }
 
 }  // namespace batchmm::cases

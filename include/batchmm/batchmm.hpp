@@ -64,7 +64,8 @@ struct EpilogueData {
   const void* bias = nullptr;
 };
 
-/// The bytes of B in FRACTAL_NZ, which pads each matrix.
+/// B in FRACTAL_NZ, which pads each matrix: [batch..., strips, bands, 16, the strip's width].
+BATCHMM_API Dims nz_shape(const Layout& b);
 BATCHMM_API std::int64_t nz_bytes(const Layout& b);
 /// Writes B to `nz`, in the form that AscendOptions::b_nz asks for. Its layout is then that of a
 /// dense B, transposed if this one is stored so.

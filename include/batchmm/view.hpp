@@ -20,6 +20,14 @@ using Dims = SmallVector<std::int64_t, kMaxRank>;
 /// "32x128x64"; "scalar" for no axes.
 BATCHMM_API std::string to_string(const Dims& dims);
 
+/// Bytes relative to a tensor's data pointer; empty for a tensor without elements.
+struct Footprint {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  [[nodiscard]] bool empty() const { return begin == end; }
+};
+
 /// Where a tensor's elements lie, without saying at what address.
 struct BATCHMM_API Layout {
   DType dtype;
@@ -38,6 +46,11 @@ struct BATCHMM_API Layout {
   [[nodiscard]] Layout transposed() const;
   /// The number of elements; throws Error if their bytes overflow 64 bits.
   [[nodiscard]] std::int64_t size() const;
+  /// From its lowest element to its highest. Throws Error, calling the tensor `name`, for a layout
+  /// that is malformed or in which an offset would overflow.
+  [[nodiscard]] Footprint footprint(std::string_view name = "a tensor") const;
+  /// Whether its matrices are stated to be stored transposed, or their strides show it.
+  [[nodiscard]] bool is_transposed() const;
 
  protected:
   void require_size(std::size_t elements) const;

@@ -213,6 +213,8 @@ std::string Plan::svg() const {
   return report::svg(state_->problem, state_->for_ascend("has a picture"));
 }
 
+Dims nz_shape(const Layout& b) { return ascend::nz_shape(b); }
+
 std::int64_t nz_bytes(const Layout& b) { return ascend::nz_bytes(b); }
 
 void to_nz(const ConstView& b, void* nz) { ascend::to_nz(b, nz); }

@@ -17,9 +17,8 @@ struct Conversion::State {
 };
 
 Conversion::Conversion(const Layout& from, const Layout& to, Signs signs) {
-  State state{
-      from,         to,   checked_footprint(from, "the source"), checked_footprint(to, "the copy"),
-      std::nullopt, signs};
+  State state{from,         to,   from.footprint("the source"), to.footprint("the copy"),
+              std::nullopt, signs};
   if (from.shape != to.shape)
     fail("the source is ", to_string(from.shape), ", but the copy is ", to_string(to.shape));
   if (!state.to_footprint.empty()) {

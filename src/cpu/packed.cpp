@@ -9,7 +9,7 @@ namespace batchmm::cpu {
 namespace {
 
 const Layout& checked(const ConstView& b, const char* operand) {
-  const Footprint footprint = checked_footprint(b, operand);
+  const Footprint footprint = b.footprint(operand);
   if (b.shape.size() < 2)
     fail(operand, " is ", to_string(b.shape), ", but needs at least two axes, K and N");
   if (!footprint.empty() && b.data == nullptr) fail(operand, " has elements, but its data is null");

@@ -69,7 +69,7 @@ Index take_free_index(Indices& kept, Operand own) {
 Product lower(std::string_view text, const Layout& a, const Layout& b, const Layout& c) {
   const std::array layouts{&a, &b, &c};
   for (const Operand operand : {kA, kB, kC})
-    checked_footprint(*layouts[operand], kOperandNames[operand]);
+    static_cast<void>(layouts[operand]->footprint(kOperandNames[operand]));
   const Equation equation(text, a.shape, b.shape);
   if (c.shape != equation.output_shape()) {
     fail("C is ", to_string(c.shape), ", but einsum '", text, "' gives ",

@@ -116,24 +116,29 @@ void Layout::require_size(std::size_t elements) const {
   }
 }
 
-Footprint checked_footprint(const Layout& layout, std::string_view operand) {
-  const auto& [dtype, shape, strides, stored_transposed] = layout;
+Footprint Layout::footprint(std::string_view name) const {
   if (strides.size() != shape.size()) {
-    fail(operand, " has ", shape.size(), " axes but ", strides.size(), " strides");
+    fail(name, " has ", shape.size(), " axes but ", strides.size(), " strides");
   }
-  if (checked_size(dtype, shape, operand) == 0) return {};
-  Footprint footprint{0, size_of(dtype)};
+  if (checked_size(dtype, shape, name) == 0) return {};
+  Footprint bytes{0, size_of(dtype)};
   for (int i = 0; i < shape.size(); ++i) {
     std::int64_t reach = 0;
     const bool overflows =
         __builtin_mul_overflow((shape[i] - 1) * size_of(dtype), strides[i], &reach);
-    const std::int64_t room = kMaxBytes - (footprint.end - footprint.begin);
+    const std::int64_t room = kMaxBytes - (bytes.end - bytes.begin);
     if (overflows || reach > room || reach < -room) {
-      fail(operand, " is too large: stride ", strides[i], " of axis ", i, " overflows");
+      fail(name, " is too large: stride ", strides[i], " of axis ", i, " overflows");
     }
-    (reach < 0 ? footprint.begin : footprint.end) += reach;
+    (reach < 0 ? bytes.begin : bytes.end) += reach;
   }
-  return footprint;
+  return bytes;
+}
+
+bool Layout::is_transposed() const {
+  return stored_transposed ||
+         (shape.size() >= 2 && shape.from_end(1) > 1 && shape.from_end(2) > 1 &&
+          strides.from_end(2) == 1 && strides.from_end(1) != 1);
 }
 
 void require_distinct_elements(const Layout& layout, std::string_view operand) {
@@ -142,13 +147,6 @@ void require_distinct_elements(const Layout& layout, std::string_view operand) {
     fail(operand, collides ? " overlaps" : " may overlap", " itself: shape ",
          to_string(layout.shape), " with strides ", to_string(layout.strides));
   }
-}
-
-bool is_transposed(const Layout& layout) {
-  const Dims& shape = layout.shape;
-  return layout.stored_transposed ||
-         (shape.from_end(1) > 1 && shape.from_end(2) > 1 && layout.strides.from_end(2) == 1 &&
-          layout.strides.from_end(1) != 1);
 }
 
 }  // namespace batchmm

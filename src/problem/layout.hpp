@@ -9,18 +9,6 @@
 
 namespace batchmm {
 
-/// Bytes relative to a tensor's data pointer; empty for a tensor without elements.
-struct Footprint {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-
-  [[nodiscard]] bool empty() const { return begin == end; }
-};
-
-/// Also checks the layout, calling the tensor `operand` in errors. Once this has passed, no offset
-/// into the tensor overflows.
-Footprint checked_footprint(const Layout& layout, std::string_view operand);
-
 /// For a tensor that has elements. Throws if its address is null or misaligned.
 inline void check_address(const void* data, DType dtype, std::string_view operand) {
   if (data == nullptr) fail(operand, " has elements, but its data is null");
@@ -36,9 +24,6 @@ inline bool overlap(const void* x, const Footprint& x_bytes, const void* y,
   return !x_bytes.empty() && !y_bytes.empty() && x_at + x_bytes.begin < y_at + y_bytes.end &&
          y_at + y_bytes.begin < x_at + x_bytes.end;
 }
-
-/// Whether a matrix is stated to be stored transposed, or its strides show it.
-bool is_transposed(const Layout& layout);
 
 /// Throws if two elements of a checked layout share an address.
 void require_distinct_elements(const Layout& layout, std::string_view operand);

@@ -112,7 +112,7 @@ Problem::Problem(const Layout& a, const Layout& b, const Layout& c, const Option
     const Layout* layout = layouts[operand];
     given[operand] = layout != nullptr;
     arithmetic.dtype[operand] = layout ? layout->dtype : a.dtype;
-    if (layout) footprint[operand] = checked_footprint(*layout, kOperandNames[operand]);
+    if (layout) footprint[operand] = layout->footprint(kOperandNames[operand]);
   }
   const Dims product = checked_product_shape(a.shape, b.shape);
   check_work(product, a.shape.from_end(1));
@@ -135,8 +135,8 @@ Problem::Problem(const Layout& a, const Layout& b, const Layout& c, const Option
   arithmetic.has_addend = options.addend && options.beta != 0;
   arithmetic.has_bias = options.bias.has_value();
   if (!arithmetic.has_addend) footprint[kAddend] = {};
-  trans_a = is_transposed(a);
-  trans_b = is_transposed(b);
+  trans_a = a.is_transposed();
+  trans_b = b.is_transposed();
 
   const auto stride = [&](Operand operand, int distance) -> std::int64_t {
     const bool varies =

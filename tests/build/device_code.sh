@@ -22,7 +22,7 @@ echo '#include "ascend/run/on_card.hpp"' |
 
 # Only Clang can point out C++20 while it compiles C++20.
 clang=$compiler
-[[ $("$compiler" --version) == *clang* ]] || clang=$(command -v clang++-16) || {
+[[ $("$compiler" --version) == *clang* ]] || clang=$(command -v clang++-22) || {
   echo "without Clang, the kernels' own code was not checked for C++20"
   exit 0
 }

@@ -21,5 +21,6 @@ set_property(TEST cli.end_to_end PROPERTY ENVIRONMENT
   "BATCHMM_IDLE=$<TARGET_FILE:batchmm_idle>"
   "STAND_IN_LIBRARY=$<$<BOOL:${BUILD_SHARED_LIBS}>:$<TARGET_FILE:batchmm_with_stand_in>>"
   "HAS_CUDA=$<BOOL:${BATCHMM_CUDA}>"
+  "$<$<BOOL:${BATCHMM_SANITIZERS}>:SANITIZED=1>"
   "KMP_WARNINGS=0"  # LLVM's OpenMP would add lines to the errors that the tests count.
   "PYTHONDONTWRITEBYTECODE=1")

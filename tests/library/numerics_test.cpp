@@ -3,34 +3,19 @@
 #include <cmath>
 #include <limits>
 
+#include "support/float_mode.hpp"
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
-
-#ifndef __aarch64__
-#include <xmmintrin.h>
-#endif
 
 namespace batchmm::test {
 namespace {
 
 BATCHMM_TEST_EACH_DTYPE(Numerics);
 
-// A mode has the exception flags too. The odd one rounds up and flushes subnormals.
 #ifdef __aarch64__
 using Exact = long double;
-constexpr std::uint64_t kOddMode = 1U << 22 | 1U << 24;
-std::uint64_t float_mode() {
-  return std::uint64_t{__builtin_aarch64_get_fpsr()} << 32 | __builtin_aarch64_get_fpcr();
-}
-void set_float_mode(std::uint64_t mode) {
-  __builtin_aarch64_set_fpcr(mode);
-  __builtin_aarch64_set_fpsr(mode >> 32);
-}
 #else
 using Exact = __float128;
-constexpr std::uint64_t kOddMode = _MM_MASK_MASK | _MM_ROUND_UP | _MM_FLUSH_ZERO_ON;
-std::uint64_t float_mode() { return _mm_getcsr(); }
-void set_float_mode(std::uint64_t mode) { _mm_setcsr(mode); }
 #endif
 
 // The bound of docs/numerics.md, against sums in 113 bits.

@@ -12,24 +12,15 @@ namespace {
 
 // The layout, with its last two axes in the order in which they are stored.
 Layout stored_form(const Layout& b) {
-  checked_footprint(b, "B");
+  static_cast<void>(b.footprint("B"));
   if (b.shape.size() < 2) fail("B is ", to_string(b.shape), ", but FRACTAL_NZ holds matrices");
-  return is_transposed(b) ? b.transposed() : b;
-}
-
-// Its strips, as an ordinary dense tensor.
-Layout nz_form(const Layout& stored) {
-  const std::int64_t width = kBlockBytes / size_of(stored.dtype);
-  Dims shape = stored.shape;
-  shape.from_end(2) = padded(shape.from_end(2));
-  shape.from_end(1) = round_up(shape.from_end(1), width);
-  return {stored.dtype, shape};
+  return b.is_transposed() ? b.transposed() : b;
 }
 
 void check_addresses(const ConstView& b, const void* nz, std::int64_t bytes) {
   if (b.data == nullptr || nz == nullptr)
     fail(nz ? "B" : "the NZ copy", " has elements, but its data is null");
-  if (overlap(b.data, checked_footprint(b, "B"), nz, {0, bytes})) fail("the NZ copy overlaps B");
+  if (overlap(b.data, b.footprint("B"), nz, {0, bytes})) fail("the NZ copy overlaps B");
 }
 
 // Calls `copy(in_b, in_nz, bytes)` with the byte offsets of each run of elements.
@@ -70,7 +61,18 @@ void for_each_run(const Layout& stored, const Copy& copy) {
 
 }  // namespace
 
-std::int64_t nz_bytes(const Layout& b) { return nz_form(stored_form(b)).size() * size_of(b.dtype); }
+Dims nz_shape(const Layout& b) {
+  const std::int64_t width = kBlockBytes / size_of(b.dtype);
+  Dims shape = stored_form(b).shape;
+  const std::int64_t rows = std::exchange(shape.from_end(2), ceil_div(shape.from_end(1), width));
+  shape.from_end(1) = ceil_div(rows, kCube);
+  shape.append(std::array<std::int64_t, 2>{kCube, width});
+  return shape;
+}
+
+std::int64_t nz_bytes(const Layout& b) {
+  return Layout(b.dtype, ascend::nz_shape(b)).size() * size_of(b.dtype);
+}
 
 void to_nz(const ConstView& b, void* nz) {
   const std::int64_t bytes = ascend::nz_bytes(b);

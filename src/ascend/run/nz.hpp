@@ -5,6 +5,7 @@
 
 namespace batchmm::ascend {
 
+Dims nz_shape(const Layout& b);
 std::int64_t nz_bytes(const Layout& b);
 void to_nz(const ConstView& b, void* nz);
 void from_nz(const void* nz, const View& b);

@@ -27,6 +27,7 @@ Timeline run(const Problem& problem, const Plan& plan, const Addresses& data,
              const model::DeviceOptions& options, const model::Costs& costs) {
   model::Machine machine(plan.chip, options, costs);
   const Plan fitted = runnable(plan);
+  require_affordable(fitted);
   const Program program = make_program(problem, fitted);
   const bool overlaps =
       options.moves_data && as_stored(problem, plan.operation).output_overlaps_input(data);
@@ -45,7 +46,6 @@ Timeline run(const Problem& problem, const Plan& plan, const Addresses& data,
     origins.push_back(machine.memory.map(buffer.name, role, host, bytes, buffer.element_bytes) -
                       buffer.begin);
   }
-  require_affordable(fitted);
 
   Timeline timeline;
   for (const Step& step : program.steps) {

@@ -1,5 +1,12 @@
 string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" aarch64 is_arm)
 
+# Tiles live in registers only when optimised, and are unrolled by hand, so -O2 suits every build.
+# But optimising a sanitizer's checks in them takes over a minute a file.
+set(optimisation -O2)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(optimisation -O0)
+endif()
+
 # Compiles the kernels for one instruction set. dispatch.cpp checks for the features that FLAGS use.
 function(batchmm_add_kernels isa)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADER "ELEMENTS;FLAGS")
@@ -8,8 +15,7 @@ function(batchmm_add_kernels isa)
     batchmm_add_objects(${name} instantiate.cpp)
     target_compile_definitions(${name} PRIVATE
       BATCHMM_ISA_NAMESPACE=${isa} BATCHMM_ISA_HEADER="${arg_HEADER}" BATCHMM_ELEMENT=${element})
-    # Tiles live in registers only when optimised, and are unrolled by hand, so -O2 suits every build.
-    target_compile_options(${name} PRIVATE -O2 -fno-tree-vectorize ${arg_FLAGS})
+    target_compile_options(${name} PRIVATE ${optimisation} -fno-tree-vectorize ${arg_FLAGS})
     # By default GCC spills addresses to vector and mask registers, where reading them waits behind
     # the arithmetic. These make it spill to the stack; they enable no instruction.
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT is_arm)
@@ -17,8 +23,7 @@ function(batchmm_add_kernels isa)
         -mtune=znver3 -mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec)
     endif()
     # Clang's `flatten` inlines only one level of calls, which would leave a tile's sums in memory.
-    # Under a sanitizer speed is lost anyway, and inlining everything would take minutes a file.
-    if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
       target_compile_options(${name} PRIVATE "SHELL:-mllvm -inline-threshold=100000")
     endif()
     if(arg_FLAGS)

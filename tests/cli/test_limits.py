@@ -1,0 +1,87 @@
+"""Input beyond the stated limits, scarce memory, Ctrl-C, and progress on a terminal."""
+
+import os
+import pty
+import resource
+import signal
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+needs_address_limit = pytest.mark.skipif(
+    "SANITIZED" in os.environ, reason="AddressSanitizer reserves terabytes of addresses"
+)
+
+
+def within_a_gigabyte():
+    resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
+
+
+def write_npy(header, length=None):
+    Path("a.npy").write_bytes(b"\x93NUMPY\2\0" + struct.pack("<I", length or len(header)) + header)
+
+
+@needs_address_limit
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        (f"plan {'1x' * 32}1 1x1", "32"),
+        ("plan --cases /dev/zero", "under 512 MiB"),
+        ("plan --cases huge.csv", "under 512 MiB"),
+        ("plan 2x2 2x2 --target /dev/zero", "under 64 KiB"),
+        ("plan a.npy 2x2", "header"),
+        ("profile 100000x100000 100000x100000 --dtype f16", "too much work for the device model"),
+        (
+            "profile 100000x100000 100000x100000 --dtype f16 --tune",
+            "too much work for the device model",
+        ),
+        ("run 20000x20000 20000x2", "memory"),
+    ],
+)
+def test_what_is_beyond_a_limit_is_refused_within_a_gigabyte(batchmm, arguments, phrase):
+    with open("huge.csv", "w") as file:
+        file.truncate(1 << 32)
+    write_npy(b"{", length=2**32 - 1)
+    batchmm.refuse(arguments, phrase, preexec_fn=within_a_gigabyte)
+
+
+@needs_address_limit
+def test_a_lack_of_memory_keeps_the_old_output(batchmm):
+    Path("c.npy").write_text("old")
+    batchmm.refuse("run 20000x1 1x20000 -o c.npy", "C", "memory", preexec_fn=within_a_gigabyte)
+    assert (os.listdir(), Path("c.npy").read_text()) == (["c.npy"], "old")
+
+
+def test_a_full_disk_is_named(batchmm):
+    batchmm.refuse("run 64x64 64x64 -o /dev/full", "No space left")
+    with open("/dev/full", "w") as full:
+        batchmm.refuse("plan 2x2 2x2", "No space left", stdout=full)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "doing"),
+    [
+        ("run 1000x1000 1000x1000 --repeat 10000000 -o old", b"multiplying..."),
+        ("profile 30000x30000 30000x30000 --dtype f16 --trace old", b"timing the kernels"),
+        ("plan 30000x30000 30000x30000 --dtype f16 --target 950pr --tune --svg old", b"searching"),
+    ],
+)
+def test_a_long_command_shows_progress_and_ctrl_c_loses_nothing(batchmm, arguments, doing):
+    Path("old").write_text("old")
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [batchmm.path, *arguments.split()],
+        stdout=terminal,
+        stderr=terminal,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while doing not in shown:
+            shown += os.read(screen, 1024)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == -signal.SIGINT
+    os.close(screen)
+    assert (os.listdir(), Path("old").read_text()) == (["old"], "old")

@@ -1,0 +1,88 @@
+// Dense operands of more than 2^31 elements, run for real. They take 9 GB and some minutes, so they
+// run only if BATCHMM_TEST_HUGE is set.
+#include <cstring>
+#include <set>
+
+#include "support/oracle.hpp"
+#include "support/reference.hpp"
+
+namespace batchmm::test {
+namespace {
+
+constexpr std::int64_t kBeyond = (std::int64_t{1} << 31) + (1 << 20);
+// A prime, so that an offset that wraps around finds other values.
+constexpr std::int64_t kPeriod = 1021;
+
+// The first axis of A and of C repeats a period, so that all of C can be checked. An empty
+// `b_shape` makes B the same tensor as A.
+class Huge : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (std::getenv("BATCHMM_TEST_HUGE") == nullptr) GTEST_SKIP() << "BATCHMM_TEST_HUGE is not set";
+  }
+
+  std::set<Strategy> run(const char* target, Dims a_shape, const Dims& b_shape,
+                         const std::vector<Strategy>& strategies) {
+    Tensor period(Layout(DType::bf16, a_shape));
+    Tensor b(Layout(DType::bf16, b_shape));
+    for (const Tensor* tensor : {&period, &b})
+      for_each_index(tensor->view().shape,
+                     [&](const Dims& index) { set(*tensor, index, draw(random_, 1, 3)); });
+    const View near_b = b_shape.empty() ? period.view() : b.view();
+    const Tensor expected(Layout(DType::bf16, product_shape(a_shape, near_b.shape)));
+    reference_matmul(period, near_b, expected, {});
+
+    const std::int64_t repeats =
+        kBeyond / std::max(period.view().size(), expected.view().size()) + 1;
+    a_shape[0] *= repeats;
+    const Tensor a(Layout(DType::bf16, a_shape));
+    const View far_b = b_shape.empty() ? a.view() : b.view();
+    const Tensor c(Layout(DType::bf16, product_shape(a_shape, far_b.shape)));
+    for (std::int64_t i = 0; i < repeats; ++i)
+      std::ranges::copy(period.bytes(), a.bytes().begin() + i * std::ssize(period.bytes()));
+
+    std::set<Strategy> ran;
+    for (const Strategy strategy : strategies) {
+      const Options options{.strategy = strategy, .target = target};
+      if (error_of([&] { Plan(a.view(), far_b, c.view(), options); }) != "no error") continue;
+      std::ranges::fill(c.bytes(), '\xff');
+      matmul(a, far_b, c, options);
+      std::int64_t wrong = 0;
+      for (std::int64_t i = 0, size = std::ssize(expected.bytes()); i < repeats; ++i)
+        wrong += std::memcmp(&c.bytes()[i * size], expected.bytes().data(), size) != 0 ? 1 : 0;
+      EXPECT_EQ(wrong, 0) << name(strategy);
+      ran.insert(strategy);
+    }
+    return ran;
+  }
+
+  Random random_{1};
+};
+
+using enum Strategy;
+
+TEST_F(Huge, Batches) {
+  const std::vector strategies{merge_batch, iter_batch_basic, iter_batch, a_full_load,
+                               b_full_load, asw_basic,        base};
+  EXPECT_EQ(run("cpu", {kPeriod, 16, 16}, {}, strategies).size(), strategies.size());
+  EXPECT_EQ(run("cpu", {kPeriod, 1, 64, 64}, {2, 64, 32}, {iter_batch_broadcast}).size(), 1);
+}
+
+TEST_F(Huge, OneMatrix) {
+  EXPECT_EQ(
+      run("cpu", {kPeriod, 32}, {32, 32}, {iter_batch_basic, b_full_load, asw_basic, base}).size(),
+      4);
+  EXPECT_EQ(run("cpu", {kPeriod, 8192}, {8192, 4}, {stream_k}).size(), 1);
+  EXPECT_EQ(run("cpu", {kPeriod, 1}, {1, 4096}, {to_mul}).size(), 1);
+  EXPECT_EQ(run("cpu", {kPeriod, 0}, {0, 4096}, {k_zero}).size(), 1);
+}
+
+TEST_F(Huge, OnTheDeviceModel) {
+  const std::vector strategies{iter_batch_basic, iter_batch, asw_basic, base};
+  EXPECT_EQ(run("950pr", {61, 128, 128}, {}, strategies).size(), strategies.size());
+  EXPECT_EQ(run("950pr", {kPeriod, 128}, {128, 128}, {b_full_load}).size(), 1);
+  EXPECT_EQ(run("950pr", {kPeriod, 0}, {0, 4096}, {k_zero}).size(), 1);
+}
+
+}  // namespace
+}  // namespace batchmm::test
