@@ -31,6 +31,8 @@ step package "$((seconds / 3))" sh -c \
   "cmake -B build/gpu -DBATCHMM_PYTHON=ON && cmake --build build/gpu --parallel $(nproc) --target _native"
 
 step tests 60 "$tests" &
+# Only a process of its own starts the pool and cuBLAS within a capture.
+step first-capture 60 "$tests" streams.a_captured &
 step python 60 "$python" -m pytest -q -p no:cacheprovider tests/cuda/python &
 wait
 # Some tests provoke errors from CUDA on purpose.

@@ -36,6 +36,8 @@ const Test kStatuses("stand_in.every_status_is_checked_and_nothing_leaks", [] {
       require(threw == failed, concat("call ", failing, " of ", name(strategy)));
       require_success(cudaDeviceSynchronize());
       require_success(cudaSetDevice(0));
+      cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+      require_success(cudaThreadExchangeStreamCaptureMode(&mode));
       require(stand_in::live_allocations() == allocations);
       if (!failed) break;
     }

@@ -36,6 +36,23 @@ const Test kGraphs("streams.a_captured_product_runs_on_new_values", [] {
   }
 });
 
+const Test kBesideCapture("streams.a_call_leaves_another_streams_capture_alone", [] {
+  Random random(47);
+  const Stream other = new_stream();
+  for (const Strategy strategy : kKinds) {
+    Product product(usual_shapes(), random);
+    product.run([&] {
+      cudaGraph_t graph = nullptr;
+      require_success(cudaStreamBeginCapture(other.get(), cudaStreamCaptureModeGlobal));
+      matmul(product.a.on_gpu(), product.b.on_gpu(), product.c.on_gpu(),
+             product.gpu_options(strategy));
+      require_success(cudaStreamEndCapture(other.get(), &graph));
+      require_success(cudaGraphDestroy(graph));
+    });
+    product.require_exact(concat(name(strategy), '\n'));
+  }
+});
+
 const Test kStreams("streams.each_call_goes_to_its_own_stream", [] {
   Random random(42);
   for (const Strategy strategy : kKinds) {

@@ -13,16 +13,6 @@ constexpr int kLeastCapability = 80;
 // What the pool keeps between calls: cuBLAS's workspace, stream_k's, and a little more.
 constexpr std::uint64_t kKeptBytes = 128 << 20;
 
-// A capture into a graph forbids calls that allocate, unless the thread says that they are no part
-// of the graph. So a program's first product may be captured too.
-template <class Body>
-void outside_any_graph(const Body& body) {
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  const auto exchange = [&] { return cudaThreadExchangeStreamCaptureMode(&mode); };
-  check(exchange(), "set the capture mode");
-  then_undo(body, exchange, "restore the capture mode");
-}
-
 template <class... Parts>
 [[noreturn]] void unavailable(const Parts&... parts) {
   throw Error(ErrorCode::unsupported, concat("target cuda is not available: ", parts...));
@@ -78,22 +68,20 @@ Device::Device(int device) {
 cudaMemPool_t Device::pool() {
   const std::scoped_lock lock(pool_mutex_);
   if (pool_ != nullptr) return pool_;
-  outside_any_graph([&] {
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location.type = cudaMemLocationTypeDevice;
-    properties.location.id = gpu_.device;
-    check(cudaMemPoolCreate(&pool_, &properties), "make a memory pool");
-    std::uint64_t kept = kKeptBytes;
-    check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept),
-          "set up a memory pool");
-  });
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = gpu_.device;
+  check(cudaMemPoolCreate(&pool_, &properties), "make a memory pool");
+  std::uint64_t kept = kKeptBytes;
+  check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept),
+        "set up a memory pool");
   return pool_;
 }
 
 Device::Blas Device::blas() {
   std::unique_lock lock(blas_mutex_);
-  if (blas_ == nullptr) outside_any_graph([&] { check(cublas().create(&blas_), "start"); });
+  if (blas_ == nullptr) check(cublas().create(&blas_), "start");
   return {std::move(lock), blas_};
 }
 

@@ -21,7 +21,7 @@ class Device {
 
   [[nodiscard]] const Gpu& gpu() const { return gpu_; }
 
-  // These make their object at the first call, for which this device must be current.
+  // These make their object at the first call, so they are for use within Queue::with().
   cudaMemPool_t pool();
   /// The handle holds a stream and a workspace, so one thread at a time may use it.
   struct Blas {

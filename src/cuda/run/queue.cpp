@@ -12,8 +12,8 @@ constexpr std::int64_t kAlignment = 256;
 
 }  // namespace
 
-Queue::Queue(const Gpu& gpu, void* stream)
-    : gpu_(gpu), device_(Device::numbered(gpu.device)), stream_(static_cast<cudaStream_t>(stream)) {
+Queue::Queue(const Gpu& gpu, Device& device, void* stream)
+    : gpu_(gpu), device_(device), stream_(static_cast<cudaStream_t>(stream)) {
   if (gpu.device < 0) fail("this plan was made while its GPU could not be used; make it again");
   check(cudaGetDevice(&callers_device_), "find the current GPU");
   if (callers_device_ != gpu.device) check(cudaSetDevice(gpu.device), "change to the plan's GPU");

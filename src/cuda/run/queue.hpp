@@ -13,8 +13,11 @@ class Queue {
   /// back, in the stream's order.
   template <class Body>
   static void with(const Gpu& gpu, void* stream, const Body& body) {
-    Queue queue(gpu, stream);
-    then_undo([&] { body(queue); }, [&] { return queue.close(); }, "finish the call");
+    Device& device = Device::numbered(gpu.device);
+    beside_any_capture([&] {
+      Queue queue(gpu, device, stream);
+      then_undo([&] { body(queue); }, [&] { return queue.close(); }, "finish the call");
+    });
   }
 
   /// Aligned to 256 bytes, as cuBLAS wants.
@@ -30,8 +33,18 @@ class Queue {
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
 
  private:
-  Queue(const Gpu& gpu, void* stream);
+  Queue(const Gpu& gpu, Device& device, void* stream);
   cudaError_t close();
+
+  /// While any stream is being captured, CUDA refuses to start a pool or cuBLAS, or to lend memory
+  /// to another stream, and spoils that capture. No graph depends on these, and this says so.
+  template <class Body>
+  static void beside_any_capture(const Body& body) {
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    const auto exchange = [&] { return cudaThreadExchangeStreamCaptureMode(&mode); };
+    check(exchange(), "set the capture mode");
+    then_undo(body, exchange, "restore the capture mode");
+  }
 
   const Gpu& gpu_;
   Device& device_;

@@ -67,6 +67,10 @@ cudaError_t wait_for(cudaStream_t stream) {
   return cudaSuccess;
 }
 
+bool is_beside_capture(cudaStream_t stream) {
+  return !streams[stream].captured && is_forbidden_by_capture();
+}
+
 cudaError_t own(void** memory, std::size_t bytes, int device) {
   const std::shared_ptr<char> allocation = allocate(bytes, device);
   if (!allocation) return cudaErrorMemoryAllocation;
@@ -168,14 +172,15 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*at
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool,
-                                    cudaStream_t /*stream*/) {
+                                    cudaStream_t stream) {
+  if (is_beside_capture(stream)) return cudaErrorStreamCaptureUnsupported;
   return call([&] { return own(memory, bytes, pool->device); });
 }
 
 // Even a call that fails frees, since its caller could do nothing more.
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   enqueue(stream, [kept = owned.extract(memory).mapped()] {});
-  return call([] {});
+  return is_beside_capture(stream) ? cudaErrorStreamCaptureUnsupported : call([] {});
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*kind*/,
