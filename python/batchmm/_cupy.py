@@ -31,6 +31,11 @@ class CupyKind(_arrays.NumpyKind):
         with self._device:
             return super().cast(array, dtype)
 
+    def ready(self, array: Any, dtype: str) -> Any:
+        # CuPy copies an array to the current GPU, wherever it is.
+        with self._device:
+            return super().ready(array, dtype)
+
     def copy(self, result: Any, out: Any) -> None:
         with self._device:
             cupy.copyto(out, result, casting="unsafe")

@@ -14,9 +14,10 @@ struct Cupy {
 
 std::optional<DType> dtype_of_array(nb::handle array) {
   const nb::object type = array.attr("dtype");
-  const int bytes = nb::cast<int>(type.attr("itemsize"));
-  if (nb::cast<char>(type.attr("kind")) == 'f')
-    return bytes == 2 ? DType::f16 : bytes == 4 ? DType::f32 : DType::f64;
+  // An array over borrowed memory may have any dtype, so a kind of 'f' would not be enough.
+  const char code = nb::cast<char>(type.attr("char"));
+  if (code == 'e' || code == 'f' || code == 'd')
+    return code == 'e' ? DType::f16 : code == 'f' ? DType::f32 : DType::f64;
   return nb::cast<std::string>(type.attr("name")) == "bfloat16" ? std::optional(DType::bf16)
                                                                 : std::nullopt;
 }

@@ -13,7 +13,7 @@ import torch
 os.environ["STAND_IN_ALL_MEMORY"] = "1"
 library = ctypes.CDLL(os.environ["STAND_IN_LIBRARY"], ctypes.RTLD_GLOBAL)
 library.stand_in_last_stream.restype = c_void_p
-current = SimpleNamespace(stream=None)
+current = SimpleNamespace(stream=None, devices=[])
 
 _CUDA = 2
 _CAPSULE_NAME = b"dlpack_exchange_api"
@@ -57,10 +57,11 @@ class _Device:
     id = 0
 
     def __enter__(self):
+        current.devices.append(self)
         return self
 
     def __exit__(self, *error):
-        return None
+        current.devices.pop()
 
 
 class _Array:
@@ -85,6 +86,10 @@ class _Array:
 
     def astype(self, dtype, copy=True):
         return _Array(self._values.astype(dtype, copy=copy))
+
+    def copy(self):
+        assert current.devices, "CuPy would copy it to whichever GPU is current"
+        return _Array(self._values.copy())
 
     def get(self):
         return self._values.copy()

@@ -84,6 +84,19 @@ def test_an_array_on_the_host_is_not_copied_unasked(gpu, device):
     assert batchmm.plan(a, a).target == "cuda"
 
 
+@pytest.mark.usefixtures("stand_in")
+def test_cupy_arrays_that_cannot_be_read_in_place():
+    import cupy
+
+    class Derived(cupy.ndarray):
+        pass
+
+    a = whole(4, 4)
+    assert_same(batchmm.matmul(Derived(a), cupy.asarray(a)).get(), a @ a)
+    with pytest.raises(TypeError, match="float128"):
+        batchmm.matmul(*[cupy.asarray(a.astype(np.longdouble))] * 2)
+
+
 def test_the_hosts_arrays_go_to_the_gpu_if_asked():
     a, b = whole(6, 5, 4), whole(4, 3)
     assert_same(batchmm.matmul(a, b, target="cuda"), a @ b)
