@@ -63,6 +63,9 @@ class Product:
         sums = torch.finfo(torch.promote_types(self.c.dtype, torch.float32)).eps
         typical = math.sqrt(k) / 3
         self._bound = (self._exact.abs() + typical) * torch.finfo(self.c.dtype).eps + 8 * sums * k
+        # Tensor cores truncate once for every 16 of K, and those errors do not cancel.
+        if self.c.itemsize == 2:
+            self._bound += typical * sums * k / 16
 
     def is_right(self) -> bool:
         errors = (self.c[tuple(self._sample)].double() - self._exact).abs()

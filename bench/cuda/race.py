@@ -32,7 +32,7 @@ class Result:
     memory_seconds: float
     arithmetic_seconds: float
     times: dict[str, float]
-    """In seconds; NaN for a wrong result."""
+    """In seconds; NaN for a wrong result, or none."""
 
     def speedup(self, *peers: str) -> float:
         right = [self.times[peer] for peer in peers if not math.isnan(self.times[peer])]
@@ -45,7 +45,12 @@ class Result:
 
 def checked_seconds(product: Product, run: Callable[[], object]) -> float:
     product.c.fill_(math.nan)
-    run()
+    try:
+        run()
+    except RuntimeError as error:
+        # One refusal must not cost the other cases their times. A fault of the GPU raises again.
+        print(error, flush=True)
+        return math.nan
     return gpu.seconds(run) if product.is_right() else math.nan
 
 

@@ -59,3 +59,12 @@ def test_a_wrong_result_fails_the_race(run_race, monkeypatch, capsys):
     monkeypatch.setattr(batchmm, "matmul", lambda a, b, out: torch.matmul(a * 1.001, b, out=out))
     assert run_race("--only", "plain f32") == 1
     assert "WRONG: batchmm" in capsys.readouterr().out
+
+
+def test_a_peers_error_does_not_end_the_race(run_race, monkeypatch, capsys):
+    def refuse(a, b, out):
+        raise RuntimeError("not supported")
+
+    monkeypatch.setattr(torch, "matmul", refuse)
+    assert run_race("--only", "plain") == 0
+    assert capsys.readouterr().out.count("WRONG: torch") == 2
