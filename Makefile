@@ -17,20 +17,26 @@ test:
 	$(call build,test)
 	ctest --test-dir build/test --parallel $(JOBS) --output-on-failure
 
-# The same tests, and a short run of each fuzzer, under AddressSanitizer and UBSan.
+# The same tests, and a short run of each fuzzer, under AddressSanitizer and UBSan. With THINNING=N,
+# the sweeps try one case in N, and the slowest tests of the model's timing and of the manual go.
+THINNING ?= 1
+slowest = |AscendTuning\.(IsNever|Still)|AscendProfile\.(Meets|NeverBeats)|cli\.manual
 test-sanitized:
 	scripts/install-packages.sh build test python clang
 	scripts/venv.sh build/venv -r scripts/test-requirements.txt
 	$(call build,sanitize)
 	ASAN_OPTIONS=allocator_may_return_null=1:verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1 \
-	  ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure --exclude-regex '^build\.'
+	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0 \
+	BATCHMM_TEST_THINNING=$(THINNING) \
+	  ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure \
+	  --exclude-regex '^build\.$(if $(filter 1,$(THINNING)),,$(slowest))'
 
 # The tests with threads, under ThreadSanitizer. LLVM's OpenMP tells it of its own synchronisation.
 test-races:
 	scripts/install-packages.sh build test clang
 	$(call build,races) library_tests
 	TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1 \
-	  ctest --test-dir build/races --output-on-failure --tests-regex 'Callers|Threads|RecentPlans|Spans'
+	  ctest --test-dir build/races --output-on-failure --tests-regex 'Callers|Threads|RecentPlans|Spans|Memory'
 
 # On x86-64: cross-compiles, and holds the NEON kernels to the same reference under an emulator.
 test-arm:

@@ -33,7 +33,7 @@ function(batchmm_add_objects name)
   target_sources(batchmm_host_objects INTERFACE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-add_subdirectory(cpu/isa)
+add_subdirectory(cpu/kernels)
 add_subdirectory(ascend)
 add_subdirectory(cuda)
 
@@ -52,7 +52,7 @@ batchmm_add_objects(batchmm_core
   cpu/lane_form.cpp
   cpu/packed.cpp
   cpu/tiling.cpp
-  cpu/isa/dispatch.cpp
+  cpu/kernels/dispatch.cpp
   cpu/rules/asw_basic.cpp
   cpu/rules/base.cpp
   cpu/rules/blocking.cpp

@@ -95,12 +95,12 @@ if(BATCHMM_PYTHON)
   endif()
   # FindPython's variables are local to the folder that calls it.
   get_directory_property(python DIRECTORY ../python DEFINITION Python_EXECUTABLE)
-  add_test(NAME python.numpy COMMAND ${python} -m pytest -q -p no:cacheprovider
+  add_test(NAME python.numpy COMMAND ${python} -m pytest -q --capture=sys -p no:cacheprovider
     ${CMAKE_CURRENT_SOURCE_DIR}/python --ignore=${CMAKE_CURRENT_SOURCE_DIR}/python/torch)
   set_property(TEST python.numpy PROPERTY ENVIRONMENT
     PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive ${preload})
   if(BATCHMM_ACLNN)
-    add_test(NAME aclnn COMMAND ${python} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/aclnn)
+    add_test(NAME aclnn COMMAND ${python} -m pytest -q --capture=sys -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/aclnn)
     set_property(TEST aclnn PROPERTY ENVIRONMENT
       BATCHMM=$<TARGET_FILE:batchmm_cli> CANN_LIBRARIES=$<TARGET_FILE_DIR:batchmm_cann>
       PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive ${preload})

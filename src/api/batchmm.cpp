@@ -6,8 +6,9 @@
 #include "ascend/run/execute.hpp"
 #include "ascend/run/nz.hpp"
 #include "cpu/execute.hpp"
-#include "cpu/isa/dispatch.hpp"
+#include "cpu/kernels/dispatch.hpp"
 #include "cpu/packed.hpp"
+#include "cpu/runtime/float_mode.hpp"
 #include "cpu/runtime/host.hpp"
 #include "cpu/runtime/per_thread.hpp"
 #include "cpu/runtime/threads.hpp"
@@ -98,6 +99,7 @@ void run_once(const ConstView& a, const ConstView& b, const View& c, const Optio
   auto* recent = cpu::per_thread<RecentPlans<std::invoke_result_t<Make, Problem>>>();
   if (const auto* known = recent ? recent->find(key) : nullptr)
     return run(known->problem, known->plan, data);
+  const cpu::FloatMode mode(DType::f32);
   const Problem problem(a, b, c, options);
   const auto plan = make(problem);
   if (recent) recent->keep(key, problem, plan);
@@ -161,6 +163,8 @@ void matmul(const ConstView& a, const Packed& b, const View& c, const Options& o
 Dims product_shape(const Dims& a, const Dims& b) { return checked_product_shape(a, b); }
 
 Plan::Plan(const Layout& a, const Layout& b, const Layout& c, const Options& options) {
+  // Estimates, and the rounding of alpha and beta, must neither follow nor mark the caller's mode.
+  const cpu::FloatMode mode(DType::f32);
   const Problem problem(a, b, c, options);
   state_ = std::make_shared<const State>(State{problem, plan_for_target(problem, options)});
 }
@@ -168,6 +172,7 @@ Plan::Plan(const Layout& a, const Layout& b, const Layout& c, const Options& opt
 void Plan::run(const void* a, const void* b, void* c, const EpilogueData& epilogue) const {
   const Problem& problem = state_->problem;
   const Addresses data = addresses(problem, a, b, c, epilogue);
+  const cpu::FloatMode mode(DType::f32);
   std::visit([&](const auto& plan) { execute(problem, plan, data); }, state_->plan);
 }
 

@@ -2,6 +2,7 @@
 
 #include "batchmm/batchmm.hpp"
 #include "cpu/execute.hpp"
+#include "cpu/runtime/float_mode.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "cuda/run/execute.hpp"
 #include "report/cuda_plan.hpp"
@@ -15,6 +16,7 @@ GpuPlan::GpuPlan(const Problem& problem, const cuda::Gpu& gpu, const Options& gi
 
 double run_on_gpu(const Problem& problem, const GpuPlan& plan, const Addresses& data, void* stream,
                   int timed_runs) {
+  const cpu::FloatMode mode(DType::f32);
   if (!plan.options.host_memory) {
     cuda::execute(problem, plan, data, stream);
     return 0;

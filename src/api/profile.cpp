@@ -1,6 +1,7 @@
 // Profiles and searches on the device model.
 #include "api/plan_state.hpp"
 #include "ascend/run/on_model.hpp"
+#include "cpu/runtime/float_mode.hpp"
 #include "report/ascend_profile.hpp"
 
 namespace batchmm {
@@ -15,12 +16,14 @@ struct Profile::State {
 };
 
 Profile Plan::profile() const {
+  const cpu::FloatMode mode(DType::f32);
   const ascend::Plan& plan = state_->for_ascend("has a profile");
   return Profile(std::make_shared<const Profile::State>(
       Profile::State{state_->problem, plan, simulate(state_->problem, plan)}));
 }
 
 Tuning Plan::tune() const {
+  const cpu::FloatMode mode(DType::f32);
   const Problem& problem = state_->problem;
   const ascend::Search search(problem, state_->for_ascend("can be tuned"));
   const ascend::StockOptions stock(problem, search.given);

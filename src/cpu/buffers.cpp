@@ -52,10 +52,11 @@ Buffers::Buffers(const Canonical& product, const WordFormat& format, const Tilin
   }
 
   sums_row = (tiled ? round_up(tiling.n_block, format.lanes) : tiling.n_block) * format.word_bytes;
-  sums = (splits_k ? 1 : tiling.batch_block) * tiling.m_block * sums_row;
   if (nest == Nest::across_batch) {
     sums = tiling.batch_block * format.word_bytes;
     block_sums_at = take(sums);
+  } else {
+    sums = (splits_k ? 1 : tiling.batch_block) * tiling.m_block * sums_row;
   }
   if (nest == Nest::spans) group_sums_at = take(tiling.batch_block * sums);
   if (splits_k)

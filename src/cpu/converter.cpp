@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "cpu/isa/dispatch.hpp"
+#include "cpu/kernels/dispatch.hpp"
 #include "cpu/runtime/float_mode.hpp"
 #include "cpu/runtime/host.hpp"
 #include "cpu/runtime/threads.hpp"

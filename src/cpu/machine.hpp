@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "cpu/kernels/geometry.hpp"
+#include "cpu/isa/geometry.hpp"
 
 namespace batchmm::cpu {
 

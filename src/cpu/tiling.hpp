@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu/kernels/geometry.hpp"
+#include "cpu/isa/geometry.hpp"
 #include "plan/indexing.hpp"
 #include "problem/canonical.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cpu/isa/dispatch.hpp"
+#include "cpu/kernels/dispatch.hpp"
 #include "problem/fail.hpp"
 #include "report/common.hpp"
 

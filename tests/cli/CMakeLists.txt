@@ -14,13 +14,16 @@ target_link_libraries(batchmm_idle PRIVATE batchmm_command)
 target_link_options(batchmm_idle PRIVATE LINKER:--allow-multiple-definition)
 
 add_test(NAME cli.end_to_end
-  COMMAND "${BATCHMM_PYTEST}" -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}")
-set_property(TEST cli.end_to_end PROPERTY ENVIRONMENT
+  COMMAND "${BATCHMM_PYTEST}" -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}"
+  "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/test_manual.py")
+add_test(NAME cli.manual
+  COMMAND "${BATCHMM_PYTEST}" -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/test_manual.py")
+set_property(TEST cli.end_to_end cli.manual PROPERTY ENVIRONMENT
   "BATCHMM=$<TARGET_FILE:batchmm_cli>"
   "FULL_LOAD=$<TARGET_FILE:full_load>"
   "BATCHMM_IDLE=$<TARGET_FILE:batchmm_idle>"
   "STAND_IN_LIBRARY=$<$<BOOL:${BUILD_SHARED_LIBS}>:$<TARGET_FILE:batchmm_with_stand_in>>"
   "HAS_CUDA=$<BOOL:${BATCHMM_CUDA}>"
-  "$<$<BOOL:${BATCHMM_SANITIZERS}>:SANITIZED=1>"
+  "SANITIZERS=${BATCHMM_SANITIZERS}"
   "KMP_WARNINGS=0"  # LLVM's OpenMP would add lines to the errors that the tests count.
   "PYTHONDONTWRITEBYTECODE=1")

@@ -46,7 +46,7 @@ def test_the_instruction_set_can_be_capped(batchmm):
 @pytest.mark.parametrize(("cpu", "isa"), [("qemu64", "portable"), ("Haswell", "avx2")])
 @pytest.mark.parametrize("dtype", ["f32", "f64", "bf16", "f16"])
 def test_an_older_cpu_gives_the_same_bits(batchmm, cpu, isa, dtype):
-    if "SANITIZED" in os.environ:
+    if os.environ["SANITIZERS"] != "":
         pytest.skip("QEMU cannot map AddressSanitizer's shadow")
     version = subprocess.check_output(["qemu-x86_64", "--version"], text=True)
     if isa == "avx2" and [int(part) for part in re.findall(r"\d+", version.split()[2])] < [7, 2]:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 needs_address_limit = pytest.mark.skipif(
-    "SANITIZED" in os.environ, reason="AddressSanitizer reserves terabytes of addresses"
+    os.environ["SANITIZERS"] != "", reason="AddressSanitizer reserves terabytes of addresses"
 )
 
 

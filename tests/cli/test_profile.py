@@ -195,8 +195,11 @@ def test_a_terminal_shows_progress_while_the_results_go_elsewhere(batchmm):
     screen, terminal = pty.openpty()
     result = batchmm("profile --cases t.csv", stderr=terminal)
     shown = b""
-    while shown.count(b"\x1b[K") < 2 and select.select([screen], [], [], 10)[0]:
+    while shown.count(b"\x1b[K") < 4 and select.select([screen], [], [], 10)[0]:
         shown += os.read(screen, 1000)
     os.close(terminal)
     os.close(screen)
-    assert (result.stdout.decode(), shown) == (expected, b"line 2...\r\x1b[Kline 3...\r\x1b[K")
+    assert (result.stdout.decode(), shown) == (
+        expected,
+        b"\x1b[Kline 2...\r\x1b[K\r\x1b[Kline 3...\r\x1b[K\r",
+    )

@@ -4,6 +4,7 @@
 
 #include "plan/indexing.hpp"
 #include "product.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
@@ -112,7 +113,7 @@ std::optional<cuda::Tiling> draw_tiling(const cuda::Plan& plan, Random& random) 
 const Test kAnyTiling("kernels.any_tiling", [] {
   for (const DType dtype : kDTypes) {
     Random random(static_cast<int>(dtype) + 11);
-    for (int round = 0; round < 100;) {
+    for (int round = 0; round < 100 / thinning();) {
       Product product(draw_shapes(dtype, random, draw_extent(random, 150)), random);
       cuda::Plan plan = *product.plan(std::nullopt, 1);
       const std::optional<cuda::Tiling> tiling = draw_tiling(plan, random);

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "product.hpp"
-#include "support/reference.hpp"
+#include "support/float_mode.hpp"
 
 namespace batchmm::test {
 namespace {
@@ -64,8 +64,10 @@ const Test kWideSums("numerics.16_bit_inputs_are_summed_in_f32_and_rounded_once"
       product.a.host.fill(1);
       product.b.host.fill(1);
       product.bias->host.fill(-2304);
-      product.require_all_strategies_exact();
-      require(get(product.c.host, {1, 2, 7}) == 1);
+      product.for_each_strategy([&](const cuda::Plan& plan) {
+        product.require_exact(plan);
+        require(get(product.c.host, {1, 2, 7}) == 1);
+      });
     }
   }
 });
@@ -77,9 +79,11 @@ const Test kF16Range("numerics.f16_overflows_and_keeps_its_subnormals", [] {
       Product product(shapes, random);
       product.a.host.fill(value);
       product.b.host.fill(2);
-      product.require_all_strategies_exact();
-      require(get(product.c.host, {0, 0, 0}) ==
-              (value > 1 ? kInfinity : 2 * value * shapes.a.shape[2]));
+      const double sum = value > 1 ? kInfinity : 2 * value * shapes.a.shape[2];
+      product.for_each_strategy([&](const cuda::Plan& plan) {
+        product.require_exact(plan);
+        require(get(product.c.host, {0, 0, 0}) == sum);
+      });
     }
   });
 });
@@ -128,6 +132,25 @@ const Test kRealNumbers("numerics.sums_keep_their_bound_and_their_bits", [] {
         require(std::ranges::equal(first, product.c.host.bytes()));
       });
     });
+  }
+});
+
+const Test kFloatMode("numerics.the_callers_rounding_mode_does_not_round_alpha", [] {
+  Random random(38);
+  Shapes shapes = shapes_of(DType::f32, {3, 5, 7}, {3, 7, 9});
+  shapes.options.alpha = 0.7;
+  Product product(shapes, random);
+  for (const Strategy strategy : {Strategy::iter_batch, Strategy::base}) {
+    product.run([&] {
+      const std::uint64_t usual = float_mode();
+      set_float_mode(kOddMode);
+      matmul(product.a.on_gpu(), product.b.on_gpu(), product.c.on_gpu(),
+             product.gpu_options(strategy));
+      const std::uint64_t after = float_mode();
+      set_float_mode(usual);
+      require(after == kOddMode);
+    });
+    product.require_exact(concat(name(strategy), '\n'));
   }
 });
 

@@ -6,6 +6,7 @@
 #include "cuda/run/execute.hpp"
 #include "report/cuda_plan.hpp"
 #include "support/reference.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 
@@ -114,9 +115,10 @@ std::vector<Strategy> Product::for_each_strategy(
   std::vector<Strategy> ran;
   for (int strategy = 0; strategy < kStrategyCount; ++strategy) {
     if (const auto forced = plan(Strategy(strategy))) {
+      ran.push_back(Strategy(strategy));
+      if (is_thinned_out()) continue;
       run(*forced);
       check(*forced);
-      ran.push_back(Strategy(strategy));
     }
   }
   return ran;

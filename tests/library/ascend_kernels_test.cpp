@@ -303,6 +303,9 @@ TEST(AscendKernels, RunOnAChipWithSmallBuffers) {
                     {"l1_bytes", 128 << 10}, {"l0_bytes", 16 << 10},  {"l0c_bytes", 32 << 10},
                     {"ub_bytes", 16 << 10},  {"default_block_m", 64}, {"default_block_n", 64}};
   Random random(7);
+  // This block shrinks, and CANN's split of the last round then needs too many cores.
+  EXPECT_TRUE(runs_exactly({DType::bf16, {1780, 152}}, {DType::bf16, {152, 144}},
+                           {DType::bf16, {1780, 144}}, {.alpha = 2, .chip = &chip}, random));
   for (int trial = 0; trial < 110; ++trial) {
     AscendCase problem = shapes_for(Strategy(trial % kStrategyCount), random);
     problem.dtype = pick(random, kInputTypes);

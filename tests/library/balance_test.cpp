@@ -1,7 +1,7 @@
 // How the work of every family of shapes is shared among many threads. Nothing here runs a kernel.
 #include <numeric>
 
-#include "cpu/isa/dispatch.hpp"
+#include "cpu/kernels/dispatch.hpp"
 #include "cpu/rules/context.hpp"
 #include "cpu/strategies/job.hpp"
 #include "report/cpu_plan.hpp"

@@ -30,6 +30,10 @@ struct Operands {
   Options options;
 };
 
+bool can_do(const Layout& a, const Layout& b, const Layout& c, const Options& options) {
+  return error_of([&] { Plan(a, b, c, options); }) == "no error";
+}
+
 class KnownFaults : public testing::TestWithParam<const char*> {
  protected:
   /// Calls `check` with each strategy forced, on each shape that it can do, filled with small whole
@@ -47,9 +51,7 @@ class KnownFaults : public testing::TestWithParam<const char*> {
       for (int index = 0; index < kStrategyCount; ++index) {
         Operands operands(dtype, a, b);
         operands.options = {.strategy = Strategy(index), .target = GetParam()};
-        if (error_of([&] {
-              Plan(operands.a.view(), operands.b.view(), operands.c.view(), operands.options);
-            }) != "no error")
+        if (!can_do(operands.a.view(), operands.b.view(), operands.c.view(), operands.options))
           continue;
         SCOPED_TRACE(concat(name(Strategy(index)), " on ", to_string(a), " @ ", to_string(b)));
         fill(operands.a);
@@ -69,8 +71,9 @@ class KnownFaults : public testing::TestWithParam<const char*> {
     return tensor;
   }
 
-  static void expect_right(const ConstView& a, const ConstView& b, const View& c,
-                           const Options& options) {
+  /// A strategy that cannot do the product as the test has changed it gives way to the planner's.
+  static void expect_right(const ConstView& a, const ConstView& b, const View& c, Options options) {
+    if (!can_do(a, b, c, options)) options.strategy.reset();
     const Tensor expected(Layout(c.dtype, c.shape));
     reference_matmul(a, b, expected, options);
     matmul(a, b, c, options);
@@ -100,12 +103,11 @@ TEST_P(KnownFaults, NoPathIgnoresAlphaOrTheBias) {
     Tensor bias(Layout(DType::f32, {x.c.view().shape.from_end(1)}));
     x.options.alpha = -0.5;
     expect_right(x);
+    // The chip's operator refuses a bias with K = 0.
+    if (x.k() == 0 && x.options.target != "cpu") return;
     x.options.bias = fill(bias).view();
-    // A chip's vector strategies take no bias of their own, and say so.
     for (const double alpha : {-0.5, 1.0}) {
       x.options.alpha = alpha;
-      if (error_of([&] { Plan(x.a.view(), x.b.view(), x.c.view(), x.options); }) != "no error")
-        x.options.strategy.reset();
       expect_right(x);
     }
   });
@@ -142,11 +144,7 @@ TEST_P(KnownFaults, AnOutputMayBeInFortranOrderOrBackwards) {
                         std::multiplies());
     for (std::int64_t& stride : backwards.strides) stride = -stride;
     for (const Layout& layout : {fortran, backwards}) {
-      Options options = x.options;
-      // On the CPU a column-major C swaps A and B, which not every strategy can then do.
-      if (error_of([&] { Plan(x.a.view(), x.b.view(), layout, options); }) != "no error")
-        options.strategy.reset();
-      expect_right(x.a, x.b, Tensor(layout), options);
+      expect_right(x.a, x.b, Tensor(layout), x.options);
     }
   });
 }

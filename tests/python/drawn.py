@@ -1,5 +1,7 @@
 """Arrays of small whole numbers, whose products are exact, in every kind of layout."""
 
+import os
+
 import ml_dtypes
 import numpy as np
 from hypothesis import settings
@@ -9,7 +11,8 @@ FLOATS = [np.float32, np.float64, np.float16, ml_dtypes.bfloat16]
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 DTYPES = [*FLOATS, *INTEGERS, np.bool_]
 
-seeded = settings(max_examples=1500, deadline=None, derandomize=True, database=None)
+THINNING = int(os.environ.get("BATCHMM_TEST_THINNING", 1))
+seeded = settings(max_examples=1500 // THINNING, deadline=None, derandomize=True, database=None)
 
 
 def whole(shape, dtype=np.float32, seed=0):

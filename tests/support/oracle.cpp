@@ -6,9 +6,10 @@
 #include <cstring>
 
 #include "cpu/execute.hpp"
-#include "cpu/isa/dispatch.hpp"
+#include "cpu/kernels/dispatch.hpp"
 #include "report/cpu_plan.hpp"
 #include "support/reference.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
@@ -74,8 +75,7 @@ testing::AssertionResult same_bits(const ConstView& actual, const ConstView& exp
 testing::AssertionResult all_strategies_match(const ConstView& a, const ConstView& b,
                                               const Layout& c, const Options& options) {
   const Problem problem(a, b, c, options);
-  const Tensor expected(c);
-  reference_matmul(a, b, expected, options);
+  std::optional<Tensor> expected;
   Tensor actual(c);
   const Addresses data{address(a.data), address(b.data), address(actual.view().data),
                        options.addend ? address(options.addend->data) : nullptr,
@@ -86,11 +86,13 @@ testing::AssertionResult all_strategies_match(const ConstView& a, const ConstVie
     for (const auto& machine :
          {usual_machine(isa, 1), cramped_machine(isa, std::max(options.threads, 1))}) {
       for (int strategy = 0; strategy < kStrategyCount; ++strategy) {
+        if (is_thinned_out()) continue;
         const auto plan = plan_if_capable(problem, machine, static_cast<Strategy>(strategy));
         if (!plan) continue;
+        if (!expected) reference_matmul(a, b, expected.emplace(c), options);
         std::ranges::fill(actual.bytes(), '\xff');
         cpu::execute(problem, *plan, data);
-        testing::AssertionResult result = same_memory(actual, expected);
+        testing::AssertionResult result = same_memory(actual, *expected);
         if (!result) {
           return result << "\n"
                         << report::explain(problem, *plan) << "strides    " << to_string(a.strides)

@@ -11,6 +11,13 @@ extern "C" {
 
 #define BATCHMM_ACL_API __attribute__((visibility("default")))
 
+/* A C program may pass any number for an enumeration, which C++ allows only with a fixed type. */
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define BATCHMM_ACL_ENUM : int
+#else
+#define BATCHMM_ACL_ENUM
+#endif
+
 typedef int aclError;
 typedef uint16_t aclFloat16;
 typedef void* aclrtStream;
@@ -30,7 +37,7 @@ typedef void* aclrtContext;
 #define ACL_ERROR_RT_MEMORY_ALLOCATION 207001
 #define ACL_ERROR_INTERNAL_ERROR 500000
 
-typedef enum aclDataType {
+typedef enum aclDataType BATCHMM_ACL_ENUM {
   ACL_DT_UNDEFINED = -1,
   ACL_FLOAT = 0,
   ACL_FLOAT16 = 1,
@@ -61,7 +68,7 @@ typedef enum aclDataType {
   ACL_FLOAT4_E1M2 = 41
 } aclDataType;
 
-typedef enum aclFormat {
+typedef enum aclFormat BATCHMM_ACL_ENUM {
   ACL_FORMAT_UNDEFINED = -1,
   ACL_FORMAT_NCHW = 0,
   ACL_FORMAT_NHWC = 1,

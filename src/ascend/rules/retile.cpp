@@ -231,7 +231,12 @@ class Retiler {
         set_.tail_split_m.value_or(keeps_split ? tiling_.tail_split_m.value_or(1) : 1);
     tiling_.tail_split_n =
         set_.tail_split_n.value_or(keeps_split ? tiling_.tail_split_n.value_or(1) : 1);
-    const TileDeal deal = tile_deal(plan_);
+    TileDeal deal = tile_deal(plan_);
+    // A block that had to shrink leaves other tiles for the last round than CANN split.
+    if (deal.tail_cores() > deal.cores && !set_.tail_split_m && !set_.tail_split_n) {
+      tiling_.tail_split_m = tiling_.tail_split_n = 1;
+      deal = tile_deal(plan_);
+    }
     const std::int64_t tiles =
         tiling_.k_splits ? deal.tiles() : deal.tail_cores() / deal.tail_pieces;
     if (tiles * deal.tail_pieces > deal.cores) {

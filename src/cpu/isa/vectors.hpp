@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "cpu/kernels/geometry.hpp"
+#include "cpu/isa/geometry.hpp"
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "batchmm/dtype.hpp"
-#include "cpu/kernels/geometry.hpp"
+#include "cpu/isa/geometry.hpp"
 
 namespace batchmm::cpu {
 
@@ -174,7 +174,7 @@ struct KernelSet {
   void (*finish)(const Epilogue&, const Grid& sums, const Extents&);
 };
 
-/// Defined in src/cpu/isa/instantiate.cpp.
+/// Defined in src/cpu/kernels/instantiate.cpp.
 template <Isa, class Element>
 const KernelSet& kernel_set();
 

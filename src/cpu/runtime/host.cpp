@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "batchmm/options.hpp"
-#include "cpu/isa/dispatch.hpp"
+#include "cpu/kernels/dispatch.hpp"
 #include "plan/indexing.hpp"
 #include "problem/fail.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/isa/dispatch.hpp"
+#include "cpu/kernels/dispatch.hpp"
 
 namespace batchmm::cpu {
 namespace {

@@ -1,8 +1,8 @@
-#include "cuda/rules/table.hpp"
-
+// The priority table. A strategy is worthwhile unless a later one is estimated to be faster.
 #include <algorithm>
 #include <cmath>
 
+#include "cuda/plan.hpp"
 #include "cuda/rules/costs.hpp"
 #include "cuda/rules/offers.hpp"
 #include "plan/indexing.hpp"
@@ -91,10 +91,35 @@ constexpr std::array kPriorityTable{&kRule<k_zero>,
                                     &kRule<b_full_load>,
                                     &kRule<base>};
 
+// An item takes its matrices along the innermost batch axis. If that cannot fill one, the longest
+// axis does better, even out of memory's order.
+Canonical grouped(const Problem& problem) {
+  constexpr double kLeastItemElements = 4096;
+  if (const DType dtype = problem.arithmetic.dtype[kA]; is_integer(dtype)) {
+    throw Error(ErrorCode::unsupported,
+                concat("target cuda multiplies f32, f64, bf16 and f16, not ", name(dtype)));
+  }
+  Canonical product(problem);
+  const auto m = static_cast<double>(product.m.extent);
+  const auto n = static_cast<double>(product.n.extent);
+  if (product.inner_batch().extent * ((m + n) * product.depth + m * n) < kLeastItemElements) {
+    Axis* longest = std::ranges::max_element(product.batch, {}, &Axis::extent);
+    std::rotate(longest, longest + 1, product.batch.end());
+  }
+  return product;
+}
+
 }  // namespace
 
-Tiling choose(const Context& context, std::optional<Strategy> forced, Choice& choice) {
-  return walk<Offers, Tiling>(kPriorityTable, Offers(context), forced, choice);
+Plan::Plan(const Problem& problem, const Gpu& gpu, bool may_use_tf32,
+           std::optional<Strategy> forced)
+    : gpu(gpu), product(grouped(problem)) {
+  const Context context{product, gpu, may_use_tf32 && product.dtype() == DType::f32};
+  tiling = walk<Offers, Tiling>(kPriorityTable, Offers(context), forced, choice);
+  if (choice.strategy == Strategy::base && context.has_products()) {
+    blas = std::make_shared<const BlasCalls>(product, gpu);
+    tf32 = context.tf32;
+  }
 }
 
 }  // namespace batchmm::cuda

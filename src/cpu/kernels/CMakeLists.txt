@@ -14,7 +14,7 @@ function(batchmm_add_kernels isa)
     set(name batchmm_kernels_${isa}_${element})
     batchmm_add_objects(${name} instantiate.cpp)
     target_compile_definitions(${name} PRIVATE
-      BATCHMM_ISA_NAMESPACE=${isa} BATCHMM_ISA_HEADER="${arg_HEADER}" BATCHMM_ELEMENT=${element})
+      BATCHMM_ISA_NAMESPACE=${isa} BATCHMM_ISA_HEADER="cpu/isa/${arg_HEADER}" BATCHMM_ELEMENT=${element})
     target_compile_options(${name} PRIVATE ${optimisation} -fno-tree-vectorize ${arg_FLAGS})
     # By default GCC spills addresses to vector and mask registers, where reading them waits behind
     # the arithmetic. These make it spill to the stack; they enable no instruction.

@@ -1,4 +1,4 @@
-#include "cpu/isa/dispatch.hpp"
+#include "cpu/kernels/dispatch.hpp"
 
 #include <algorithm>
 #include <array>
