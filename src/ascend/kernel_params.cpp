@@ -78,7 +78,7 @@ void cut_into_groups(CubeParams& p, const Plan& plan) {
 
 Slots spread_over(std::int64_t capacity, std::int64_t copies, std::int64_t alignment,
                   std::int64_t bytes) {
-  return {0, std::max(round_down(capacity / copies, alignment), std::max(bytes, alignment)), bytes};
+  return {0, std::max({round_down(capacity / copies, alignment), bytes, alignment}), bytes};
 }
 
 // What stays comes first. The copies of the rest lie far apart, and so in different banks.

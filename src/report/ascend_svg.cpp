@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "ascend/schedule.hpp"
@@ -31,7 +32,8 @@ constexpr std::int64_t kGap = -1;
 std::vector<std::int64_t> shown(std::int64_t count, std::int64_t most) {
   std::vector<std::int64_t> indices;
   const std::int64_t head = count <= most ? count : std::min(most * 2 / 3, most - 2);
-  for (std::int64_t i = 0; i < head; ++i) indices.push_back(i);
+  indices.resize(head);
+  std::iota(indices.begin(), indices.end(), 0);
   if (head == count) return indices;
   indices.push_back(kGap);
   for (std::int64_t i = count - (most - head - 1); i < count; ++i) indices.push_back(i);

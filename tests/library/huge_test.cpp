@@ -25,9 +25,10 @@ class Huge : public testing::Test {
                          const std::vector<Strategy>& strategies) {
     Tensor period(Layout(DType::bf16, a_shape));
     Tensor b(Layout(DType::bf16, b_shape));
-    for (const Tensor* tensor : {&period, &b})
+    for (const Tensor* tensor : {&period, &b}) {
       for_each_index(tensor->view().shape,
                      [&](const Dims& index) { set(*tensor, index, draw(random_, 1, 3)); });
+    }
     const View near_b = b_shape.empty() ? period.view() : b.view();
     const Tensor expected(Layout(DType::bf16, product_shape(a_shape, near_b.shape)));
     reference_matmul(period, near_b, expected, {});

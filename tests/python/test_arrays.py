@@ -1,5 +1,6 @@
 """What may be passed, what comes back, and what is copied on the way."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -97,6 +98,7 @@ def test_what_cannot_be_read_rightly_is_refused():
 def test_the_gil_is_released():
     """With switching turned off, this thread runs only when the other lets go."""
     a = np.ones((1500, 1500), np.float32)
+    a = a[:300, :300] if "BATCHMM_TEST_THINNING" in os.environ else a  # Sanitized, it is as slow.
     finished = []
     worker = threading.Thread(
         target=lambda: finished.extend(batchmm.matmul(a, a, out=a).size for _ in range(20))

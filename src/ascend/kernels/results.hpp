@@ -96,7 +96,7 @@ __aicore__ inline void store_handed_blocks(const CubeParams& p, GM_ADDR address)
   const GlobalTensor<Out> target = global<Out>(address);
   const std::int64_t side = AscendC::GetSubBlockIdx();
   const bool both = p.route == Route::to_both_ubs;
-  for (std::uint16_t slot = 0; slot < p.ub_buffers; ++slot)
+  for (std::uint16_t slot = 0; slot < static_cast<std::uint16_t>(p.ub_buffers); ++slot)
     AscendC::CrossCoreSetFlag<kPairMode, PIPE_MTE3>(slot);
   Order order(p, AscendC::GetBlockIdx() / 2);
   std::int64_t handed = 0;

@@ -80,7 +80,7 @@ class RaceChecker {
   struct Sharer {
     std::uint32_t entry = 0;
     std::uint32_t rest = 0;
-    Use use{};
+    Use use = Use::read;
     std::uint8_t uses = 0;      // Of the whole list.
     std::uint32_t visitor = 0;  // The latest access to have checked the list,
     std::uint32_t longer = 0;   // and the list that this access made of it.

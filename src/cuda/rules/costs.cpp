@@ -145,9 +145,10 @@ class Tally {
     const double runs = add_output(multiplies ? 60 : 0);
     latency_ += multiplies ? std::ceil(runs / kThreads) * kMemoryLatency / 2 : 0;
     for (const Operand operand : {kA, kB}) {
-      if (multiplies)
+      if (multiplies) {
         bytes_.at(operand) =
             tiling_.matrices * tiling_.width(operand) * element_bytes(product_, kB);
+      }
     }
     if (tiling_.source == Source::stored) bytes_[kA] = outputs() * element_bytes(product_, kA);
   }

@@ -100,9 +100,10 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
       const std::int64_t row = i % m;
       const std::int64_t column = i / m % n;
       double sum = 0;
-      for (std::int64_t step = 0; step < k && scale != 0; ++step)
+      for (std::int64_t step = 0; step < k && scale != 0; ++step) {
         sum += as_input(as.get(matrix, row, step), compute) *
                as_input(bs.get(matrix, step, column), compute);
+      }
       sum = scale * sum + (c_scale == 0 ? 0 : c_scale * cs.get(matrix, row, column));
       cs.with_element(matrix, row, column, [&]<class T>(T& element) { element = T(sum); });
     }

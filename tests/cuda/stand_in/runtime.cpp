@@ -87,7 +87,8 @@ Controls& controls() {
 
 bool must_fail() {
   int& calls = controls().calls_until_failure;
-  return calls > 0 && --calls == 0;
+  if (calls == 0) return false;
+  return --calls == 0;
 }
 
 bool is_forbidden_by_capture() {
