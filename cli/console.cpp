@@ -39,7 +39,7 @@ void print_error(std::string_view message) {
 }
 
 Progress::Progress(std::string_view text) : outer_size_(shown.size()) {
-  shown += (shown.empty() ? "" : " ") + printable(text);
+  shown.append(shown.empty() ? "" : " ").append(printable(text));
   redraw();
 }
 
