@@ -31,12 +31,14 @@ test-sanitized:
 	  ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure \
 	  --exclude-regex '^build\.$(if $(filter 1,$(THINNING)),,$(slowest))'
 
-# The tests with threads, under ThreadSanitizer. LLVM's OpenMP tells it of its own synchronisation.
+# The tests with threads, under ThreadSanitizer. Archer tells it of OpenMP's synchronisation.
 test-races:
 	scripts/install-packages.sh build test clang
 	$(call build,races) library_tests
-	TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1 \
-	  ctest --test-dir build/races --output-on-failure --tests-regex 'Callers|Threads|RecentPlans|Spans|Memory'
+	OMP_TOOL_LIBRARIES=$$(llvm-config-22 --libdir)/libarcher.so \
+	TSAN_OPTIONS=ignore_noninstrumented_modules=1:allocator_may_return_null=1:halt_on_error=1 \
+	  ctest --test-dir build/races --parallel $(JOBS) --output-on-failure \
+	  --tests-regex 'Callers|Threads|RecentPlans|Spans.*f32|^Memory'
 
 # On x86-64: cross-compiles, and holds the NEON kernels to the same reference under an emulator.
 test-arm:

@@ -17,8 +17,7 @@ struct Gpu {
   int f64_slowdown;        ///< Beside f32.
 };
 
-/// What plans are made for where there is no GPU: the SXM card, by NVIDIA's data sheet, with
-/// 3.35 TB/s at 1.98 GHz.
+/// What plans are made for where there is no GPU: the SXM card, with 3.35 TB/s at 1.98 GHz.
 inline constexpr Gpu kH100{"H100", -1, 90, 132, 227 << 10, 50 << 20, 3350 / 1.98, 2};
 
 }  // namespace batchmm::cuda

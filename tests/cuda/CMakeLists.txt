@@ -39,6 +39,7 @@ set_target_properties(stand_in_tests PROPERTIES ENABLE_EXPORTS ON)
 foreach(group kernels numerics streams stand_in)
   add_test(NAME cuda.${group} COMMAND stand_in_tests ${group}.)
 endforeach()
+set_property(TEST cuda.kernels PROPERTY COST 100)
 
 # In place of the library, this gives the command and the Python package a GPU.
 add_library(batchmm_with_stand_in SHARED)

@@ -57,6 +57,17 @@ TEST(Ascend, TheTwoDefectsGetRightPlans) {
               HasSubstr("would clear too few"));
 }
 
+// No recorded plan lies on these edges.
+TEST(Ascend, StreamKAtTheEdgesOfItsRules) {
+  EXPECT_EQ(field({{32, 2'000'000}, {2'000'000, 32}, DType::f32}, "strategy"), "stream_k");
+  EXPECT_NE(field({{32, 2'000'001}, {2'000'001, 32}, DType::f32}, "strategy"), "stream_k");
+  for (const std::int64_t m : {2, 3}) {
+    const AscendCase few_rows{{m, 100'000}, {100'000, 129}};
+    EXPECT_EQ(field(few_rows, "strategy"), "stream_k");
+    EXPECT_EQ(field(few_rows, "fixpipe"), m == 2 ? "0" : "2");
+  }
+}
+
 TEST(Ascend, BatchedBiasLeavesOnlyBase) {
   const auto with_bias = [](const Dims& b, const Dims& bias) {
     return AscendCase{

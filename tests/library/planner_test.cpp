@@ -76,6 +76,14 @@ TEST(Planner, ThresholdsFollowTheMachine) {
             Strategy::stream_k);
 }
 
+TEST(Planner, StreamKNeedsASecondBlock) {
+  const auto force = [](std::int64_t k) {
+    plan_of(f32({4, k}), f32({k, 4}), 2, Strategy::stream_k);
+  };
+  EXPECT_THAT(error_of([&] { force(256); }), testing::HasSubstr("within one summation block"));
+  EXPECT_EQ(error_of([&] { force(257); }), "no error");
+}
+
 TEST(Planner, ForcingSkipsWorthButNotAbility) {
   EXPECT_EQ(plan_of(f32({2, 2}), f32({2, 2}), 1, Strategy::asw_basic).choice.strategy,
             Strategy::asw_basic);

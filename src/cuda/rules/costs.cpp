@@ -1,5 +1,5 @@
 // No constant here has been fitted to a GPU. Instruction counts are read from the compiled kernels,
-// and rates from NVIDIA's programming guide; the others are judgement.
+// and rates are the GPUs' nominal ones; the others are judgement.
 #include "cuda/rules/costs.hpp"
 
 #include <algorithm>
