@@ -85,6 +85,16 @@ TEST(Subnormals, AreFlushedOnlyForBf16) {
 
 // Just below the least normal number, one of these sums rounds up to it and the other does not.
 // Arm's own flushing would take both.
+TEST(Subnormals, BlocksOrSpansThatNearlyCancelGivePositiveZero) {
+  for (const std::int64_t k : {512, 8192}) {
+    Tensor a(Layout(DType::bf16, {3, k}));
+    Tensor b(Layout(DType::bf16, {k, 2}));
+    set(a.fill(0), {1, 0}, 0x1.8p-126);
+    set(a, {1, k - 1}, -0x1.cp-126);
+    EXPECT_TRUE(all_strategies_match(a, b.fill(1), {DType::bf16, {3, 2}}));
+  }
+}
+
 TEST(Subnormals, AreJudgedAfterRounding) {
   constexpr double kLeast = 0x1p-126;
   for (const auto& [shortfall, expected] : {std::pair(0x1p-152, kLeast), {0x1p-150, 0}}) {
