@@ -102,8 +102,8 @@ Geometry::Geometry(const Canonical& product, const Tiling& tiling)
       column_tiles(ceil_div(product.n.extent, tiling.columns)),
       chunks(tiling.has_steps() ? ceil_div(product.inner_k().extent, tiling.chunk) : 1),
       steps(tiling.has_steps() ? product.depth / product.inner_k().extent * chunks : 1),
-      items(product.batches / product.inner_batch().extent * groups * row_tiles * column_tiles *
-            tiling.splits),
+      items(product.batches / std::max<std::int64_t>(product.inner_batch().extent, 1) * groups *
+            row_tiles * column_tiles * tiling.splits),
       row_units(ceil_div(tiling.rows, unit.rows)),
       column_units(ceil_div(tiling.columns, unit.columns)) {
   if (kernel == Kernel::elementwise) return;

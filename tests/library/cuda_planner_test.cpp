@@ -42,6 +42,23 @@ TEST(CudaPlanner, EachStrategyIsChosenForTheShapesThatItIsFor) {
   EXPECT_EQ(chosen({8, 2048, 2048}, {8, 2048, 2048}), base);
 }
 
+TEST(CudaPlanner, AnEmptyResultIsReportedAsNoBlocks) {
+  const std::vector<std::pair<Dims, Dims>> shapes{
+      {{0, 58, 2, 4000}, {4000, 16}}, {{0, 5, 7}, {0, 7, 3}}, {{0, 3, 5, 7}, {3, 7, 3}},
+      {{3, 0, 5, 7}, {3, 1, 7, 3}},   {{3, 0, 7}, {3, 7, 3}}, {{3, 5, 7}, {3, 7, 0}},
+      {{0, 0, 0}, {0, 0, 0}}};
+  for (const auto& [a, b] : shapes) {
+    for (const Layout& layout : {Layout(DType::f16, a), column_major(DType::f16, a)}) {
+      const Problem problem = problem_of(layout, {DType::f16, b});
+      const cuda::Plan plan = plan_of(problem);
+      EXPECT_THAT(report::explain(problem, plan), HasSubstr("0 for 0 items"));
+      const Record record = report::record(problem, plan);
+      EXPECT_EQ(std::get<std::int64_t>(std::ranges::find(record, "blocks", &Field::name)->value),
+                0);
+    }
+  }
+}
+
 TEST(CudaPlanner, CublasGetsPassesOnlyWhereItNeedsThem) {
   const Layout square(DType::bf16, {6, 512, 512});
   const auto has_passes = testing::AnyOf(HasSubstr("\nbefore"), HasSubstr("\nafter"));

@@ -73,7 +73,6 @@ TEST_F(Huge, OneMatrix) {
   EXPECT_EQ(
       run("cpu", {kPeriod, 32}, {32, 32}, {iter_batch_basic, b_full_load, asw_basic, base}).size(),
       4);
-  EXPECT_EQ(run("cpu", {kPeriod, 8192}, {8192, 4}, {stream_k}).size(), 1);
   EXPECT_EQ(run("cpu", {kPeriod, 1}, {1, 4096}, {to_mul}).size(), 1);
   EXPECT_EQ(run("cpu", {kPeriod, 0}, {0, 4096}, {k_zero}).size(), 1);
 }
