@@ -1,5 +1,5 @@
-// Dense operands of more than 2^31 elements, run for real. They take 9 GB and some minutes, so they
-// run only if BATCHMM_TEST_HUGE is set.
+// Dense operands of more than 2^31 elements, run for real. They take some minutes and 9 GB, or over
+// 24 GB on the device model, so they run only if BATCHMM_TEST_HUGE is set.
 #include <cstring>
 #include <set>
 
