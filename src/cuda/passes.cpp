@@ -18,15 +18,11 @@ void fill_item(Tiling& tiling, const Canonical& product, std::int64_t elements,
 
 // Returns the number of elements.
 std::int64_t lay_out_as_c(Canonical& product, Operand operand) {
-  std::int64_t size = 1;
-  const auto lay_out = [&](Axis& axis) {
-    axis.stride[operand] = axis.extent > 1 ? size : 0;
-    size *= axis.extent;
-  };
+  DenseStrides lay_out{operand};
   lay_out(product.n);
   lay_out(product.m);
   for (int d = 1; d <= product.batch.size(); ++d) lay_out(product.batch.from_end(d));
-  return size;
+  return lay_out.elements;
 }
 
 }  // namespace
@@ -86,19 +82,19 @@ Pass gathering(Canonical& product, Operand operand, const Gpu& gpu, std::int64_t
   copy.k = {{0, {}}};
   copy.depth = 0;
 
-  std::int64_t size = 1;
+  DenseStrides lay_out{operand};
   const auto take = [&](Axis& axis) {
     Axis copied{axis.extent, {}};
     copied.stride[kAddend] = axis.stride[operand];
-    copied.stride[kC] = axis.stride[operand] = axis.extent > 1 ? size : 0;
-    size *= axis.extent;
+    lay_out(axis);
+    copied.stride[kC] = axis.stride[operand];
     return copied;
   };
   const bool along_k = lies_along_k(product, operand);
   Axis& k = product.k.from_end(1);
   Axis& across = operand == kA ? product.m : product.n;
   copy.n = take(along_k ? k : across);
-  size = round_up(size, kVectorBytes / element_bytes(product, operand));
+  lay_out.elements = round_up(lay_out.elements, kVectorBytes / element_bytes(product, operand));
   copy.m = take(along_k ? across : k);
   copy.batch = {{1, {}}};
   copy.batches = 1;
@@ -112,7 +108,7 @@ Pass gathering(Canonical& product, Operand operand, const Gpu& gpu, std::int64_t
   }
   std::reverse(copy.batch.begin(), copy.batch.end());
   // Strides of 0 within a matrix can ask for more than 64 bits count. No memory has that either.
-  bytes = std::min(size, INT64_MAX / 16) * element_bytes(product, operand);
+  bytes = std::min(lay_out.elements, INT64_MAX / 16) * element_bytes(product, operand);
   return filling(copy, gpu);
 }
 

@@ -185,17 +185,13 @@ bool Problem::output_overlaps_input(const Addresses& data) const {
 
 Problem Problem::with_dense_output() const {
   Problem dense = *this;
-  std::int64_t size = 1;
-  const auto lay_out = [&](Axis& axis) {
-    axis.stride[kC] = axis.extent > 1 ? size : 0;
-    size *= axis.extent;
-  };
+  DenseStrides lay_out{kC};
   lay_out(dense.n);
   lay_out(dense.m);
   for (int d = 1; d <= batch.size(); ++d) {
     if (!batch.from_end(d).summed) lay_out(dense.batch.from_end(d).axis);
   }
-  dense.footprint[kC] = {0, size * size_of(arithmetic.dtype[kC])};
+  dense.footprint[kC] = {0, lay_out.elements * size_of(arithmetic.dtype[kC])};
   return dense;
 }
 

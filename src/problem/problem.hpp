@@ -27,6 +27,17 @@ struct Axis {
   PerOperand<std::int64_t> stride;
 };
 
+/// Makes `operand` dense along the axes that it is called with, from the innermost out.
+struct DenseStrides {
+  void operator()(Axis& axis) {
+    axis.stride[operand] = axis.extent > 1 ? elements : 0;
+    elements *= axis.extent;
+  }
+
+  Operand operand;
+  std::int64_t elements = 1;
+};
+
 struct BatchLevel {
   Axis axis;
   std::int64_t a_extent, b_extent,
