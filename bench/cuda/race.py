@@ -167,9 +167,10 @@ def main(words: list[str]) -> int:
         if re.search(arguments.only, str(case)):
             results.append(race(case, cublas, arguments.strategies))
             print(describe(results[-1]), flush=True)
+            # After every case, so that a race that is cut short keeps its times.
+            if arguments.csv:
+                write_table(arguments.csv, results)
     print(*summarize(results), sep="\n")
-    if arguments.csv:
-        write_table(arguments.csv, results)
     ours = ("batchmm", *STRATEGIES)
     return int(any(math.isnan(result.times.get(who, 0)) for result in results for who in ours))
 
