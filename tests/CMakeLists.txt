@@ -34,6 +34,7 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 target_sources(library_tests PRIVATE
+  support/fork.cpp
   support/on_model.cpp
   library/ascend_kernels_test.cpp
   library/ascend_plans_test.cpp

@@ -1,14 +1,12 @@
 // Faults that other libraries have shipped, mostly in their special cases. Each is tried on every
 // strategy of the CPU and of an Ascend chip; tests/cuda does the same for the GPU.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cmath>
 #include <numeric>
 #include <set>
 #include <thread>
 
 #include "support/float_mode.hpp"
+#include "support/fork.hpp"
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
 
@@ -216,14 +214,7 @@ TEST_P(KnownFaults, ManyCallersAtOnceAndAForkedChild) {
       std::vector<std::jthread> callers(3);
       for (std::jthread& caller : callers) caller = std::jthread([&] { EXPECT_TRUE(is_right()); });
     }
-    const pid_t child = fork();
-    if (child == 0) {
-      alarm(60);  // Turns a hang into a failure.
-      _exit(is_right() ? 0 : 1);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    EXPECT_EQ(status, 0);
+    EXPECT_TRUE(holds_in_a_child(is_right));
   });
 }
 

@@ -1,7 +1,6 @@
 // Threads, forks, quotas and memory.
 #include <gmock/gmock.h>
 #include <omp.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 
 #include "cpu/runtime/host.hpp"
 #include "cpu/runtime/memory.hpp"
+#include "support/fork.hpp"
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
 
@@ -77,15 +77,7 @@ TEST_F(Callers, InsideAParallelRegion) {
 
 TEST_F(Callers, InAChildAfterFork) {
   ASSERT_TRUE(run_right());
-  const pid_t child = fork();
-  ASSERT_GE(child, 0);
-  if (child == 0) {
-    alarm(60);  // Turns a hang into a failure.
-    _exit(run_right() ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
+  EXPECT_TRUE(holds_in_a_child([&] { return run_right(); }));
 }
 
 TEST(Threads, TheDefaultCanBeSetAndRestored) {
