@@ -3,16 +3,9 @@
 
 #include <arm_neon.h>
 
-#include "cpu/isa/vectors.hpp"
+#include "cpu/isa/counted_masks.hpp"
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
-
-using Mask = std::int64_t;
-
-template <class Lane>
-Mask first_lanes(std::int64_t count) {
-  return count;
-}
 
 template <class Vector, class Lane>
 Vector load_first(const Lane* from, Mask count) {
@@ -29,10 +22,6 @@ Vector load_first(const Lane* from, Mask count) {
   }
   return value;
 }
-
-inline F32 load_part(const float* from, Mask count) { return load_first<F32>(from, count); }
-inline F64 load_part(const double* from, Mask count) { return load_first<F64>(from, count); }
-inline U16 load_part(const std::uint16_t* from, Mask count) { return load_first<U16>(from, count); }
 
 template <class Lane, class Vector>
 void store_part(Lane* to, Vector value, Mask count) {

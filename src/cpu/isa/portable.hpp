@@ -5,16 +5,9 @@
 #include <cmath>
 
 #include "batchmm/dtype.hpp"
-#include "cpu/isa/vectors.hpp"
+#include "cpu/isa/counted_masks.hpp"
 
 namespace batchmm::cpu::BATCHMM_ISA_NAMESPACE {
-
-using Mask = std::int64_t;
-
-template <class Lane>
-Mask first_lanes(std::int64_t count) {
-  return count;
-}
 
 template <class Vector, class Function>
 [[gnu::noinline]] Vector from_lanes(Function lane,
@@ -24,14 +17,9 @@ template <class Vector, class Function>
   return result;
 }
 
-inline F32 load_part(const float* from, Mask count) {
-  return from_lanes<F32>([=](int i) { return from[i]; }, count);
-}
-inline F64 load_part(const double* from, Mask count) {
-  return from_lanes<F64>([=](int i) { return from[i]; }, count);
-}
-inline U16 load_part(const std::uint16_t* from, Mask count) {
-  return from_lanes<U16>([=](int i) { return from[i]; }, count);
+template <class Vector, class Lane>
+Vector load_first(const Lane* from, Mask count) {
+  return from_lanes<Vector>([=](int i) { return from[i]; }, count);
 }
 
 template <class Lane, class Vector>
