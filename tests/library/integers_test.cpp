@@ -1,6 +1,7 @@
 // tests/python compares integers with NumPy over shapes and strides. These are the C++ API's rules.
 #include <gmock/gmock.h>
 
+#include "cpu/execute.hpp"
 #include "support/oracle.hpp"
 
 namespace batchmm::test {
@@ -18,6 +19,26 @@ TEST(Integers, AreExactAndWrapAround) {
   std::vector<std::uint16_t> most(4, 65535);
   matmul({most, {2, 2}}, {most, {2, 2}}, {most, {2, 2}});
   EXPECT_THAT(most, ElementsAre(2, 2, 2, 2));
+}
+
+TEST(Integers, AreTheSameOnEachInstructionSet) {
+  constexpr std::int64_t kSide = 131;
+  Random random(1);
+  std::vector<std::uint32_t> a(kSide * kSide);
+  for (std::uint32_t& element : a) element = random();
+  std::vector<std::uint32_t> expected(a.size());
+  for_each_index({kSide, kSide, kSide}, [&](const Dims& i) {
+    expected[i[0] * kSide + i[2]] += a[i[0] * kSide + i[1]] * a[i[1] * kSide + i[2]];
+  });
+  const Layout layout(DType::i32, {kSide, kSide});
+  const Problem problem(layout, layout, layout, {});
+  for (const cpu::Isa isa : runnable_isas()) {
+    std::vector<std::uint32_t> c(a.size());
+    char* input = reinterpret_cast<char*>(a.data());
+    cpu::execute(problem, cpu::Plan(problem, usual_machine(isa, 1), std::nullopt),
+                 {input, input, reinterpret_cast<char*>(c.data())});
+    EXPECT_EQ(c, expected);
+  }
 }
 
 TEST(Integers, TakeTheWholeEpilogue) {

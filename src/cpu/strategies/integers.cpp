@@ -103,11 +103,8 @@ void run_as(const Canonical& canonical, const Addresses& data, int parts, int pa
   for (std::int64_t unit = share.begin; unit < share.end; ++unit) product.run(unit);
 }
 
-// Clang 16 cannot flatten a function that has versions.
-#if defined(__x86_64__) && !defined(__clang__)
-[[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
-#endif
-void run_part(const Canonical& product, const Addresses& data, int parts, int part) {
+[[gnu::flatten]] void run_part(const Canonical& product, const Addresses& data, int parts,
+                               int part) {
   switch (size_of(product.dtype())) {
     case 1: return run_as<std::uint8_t>(product, data, parts, part);
     case 2: return run_as<std::uint16_t>(product, data, parts, part);
@@ -116,11 +113,32 @@ void run_part(const Canonical& product, const Addresses& data, int parts, int pa
   }
 }
 
+#ifdef __x86_64__
+// The same loops, which the compiler vectorises for each set.
+[[gnu::flatten, gnu::target("avx2")]] void run_part_avx2(const Canonical& product,
+                                                         const Addresses& data, int parts,
+                                                         int part) {
+  run_part(product, data, parts, part);
+}
+[[gnu::flatten, gnu::target("avx512f,avx512bw,avx512vl,avx512dq")]] void run_part_avx512(
+    const Canonical& product, const Addresses& data, int parts, int part) {
+  run_part(product, data, parts, part);
+}
+#endif
+
+auto part_runner([[maybe_unused]] Isa isa) {
+#ifdef __x86_64__
+  if (isa >= Isa::avx2) return isa == Isa::avx2 ? run_part_avx2 : run_part_avx512;
+#endif
+  return run_part;
+}
+
 }  // namespace
 
 void run_integers(const Plan& plan, const Addresses& data) {
   const int parts = team_size(static_cast<int>(plan.tiling.threads));
-  run_parts(parts, [&](int part) { run_part(plan.product, data, parts, part); });
+  const auto run = part_runner(plan.machine.isa);
+  run_parts(parts, [&](int part) { run(plan.product, data, parts, part); });
 }
 
 }  // namespace batchmm::cpu
