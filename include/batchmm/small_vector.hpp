@@ -10,9 +10,9 @@
 
 namespace batchmm {
 
-/// A list of axes stored in place, so that describing a product allocates nothing. Only the items
-/// in use are initialised or copied.
-template <class T, int Capacity>
+/// A list stored in place, so that describing a product allocates nothing. Only the items in use
+/// are initialised or copied. `IsShape` marks the one list that a caller can make too long.
+template <class T, int Capacity, bool IsShape = false>
 class SmallVector {
  public:
   SmallVector() {}  // NOLINT(modernize-use-equals-default): that would let `{}` zero every item
@@ -61,8 +61,11 @@ class SmallVector {
  private:
   void require_room(std::size_t count) const {
     if (count <= static_cast<std::size_t>(Capacity - size_)) return;
+    const std::string most = std::to_string(Capacity);
     throw Error(ErrorCode::invalid_argument,
-                "a tensor has more than " + std::to_string(Capacity) + " axes");
+                IsShape
+                    ? "a tensor has more than " + most + " axes"
+                    : "a fault in batchmm: one of its lists needs more than " + most + " items");
   }
 
   int size_ = 0;

@@ -15,7 +15,7 @@ namespace batchmm {
 inline constexpr int kMaxRank = 32;
 
 /// A shape, or its strides.
-using Dims = SmallVector<std::int64_t, kMaxRank>;
+using Dims = SmallVector<std::int64_t, kMaxRank, /*IsShape=*/true>;
 
 /// "32x128x64"; "scalar" for no axes.
 BATCHMM_API std::string to_string(const Dims& dims);

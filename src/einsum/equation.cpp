@@ -49,11 +49,12 @@ class Parser {
     equation.b = operand(inputs.substr(comma + 1), 1, equation);
     int ellipsis_axes = 0;
     while (equation.extent[ellipsis_axes] >= 0) ++ellipsis_axes;
-    equation.output =
-        (arrow == std::string_view::npos
-             ? implied_output(equation)
-             : stated_output(text_.substr(arrow + kArrow.size()), ellipsis_axes, equation))
-            .labels(ellipsis_axes);
+    const Term output =
+        arrow == std::string_view::npos
+            ? implied_output(equation)
+            : stated_output(text_.substr(arrow + kArrow.size()), ellipsis_axes, equation);
+    require_room(output.letters.size() + ellipsis_axes, "the output");
+    equation.output = output.labels(ellipsis_axes);
   }
 
  private:
@@ -64,10 +65,15 @@ class Parser {
          to_string(*shapes_[1]), ": ", parts...);
   }
 
+  void require_room(int axes, const char* name) const {
+    if (axes > kMaxRank) refuse(name, " has more than ", kMaxRank, " axes");
+  }
+
   [[nodiscard]] Term term(std::string_view text) const {
     Term found;
     for (std::size_t i = 0; i < text.size(); ++i) {
       if (is_letter(text[i])) {
+        require_room(found.letters.size() + 1, "a term");
         found.letters.push_back(text[i]);
       } else if (text.substr(i).starts_with(kEllipsis) && found.ellipsis_at < 0) {
         found.ellipsis_at = found.letters.size();
@@ -105,12 +111,14 @@ class Parser {
   }
 
   // The letters that appear once, in the order of their codes.
-  static Term implied_output(const Equation& equation) {
+  [[nodiscard]] Term implied_output(const Equation& equation) const {
     Term output{.letters = {}, .ellipsis_at = 0};
     for (Label label = 'A'; label <= 'z'; ++label) {
       if (equation.extent[label] >= 0 &&
-          std::ranges::count(equation.a, label) + std::ranges::count(equation.b, label) == 1)
+          std::ranges::count(equation.a, label) + std::ranges::count(equation.b, label) == 1) {
+        require_room(output.letters.size() + 1, "the output");
         output.letters.push_back(label);
+      }
     }
     return output;
   }

@@ -22,6 +22,7 @@ from acl import (
     f32,
     fractals,
     lib,
+    message,
     numbers,
     refusal,
     run,
@@ -160,4 +161,5 @@ def test_a_format_cast_onto_its_source_writes_nothing(device):
     plain = whole((16, 32), f16)
     nz = describe(plain.shape, f16, address(plain), format=NZ, storage=[2, 1, 16, 16])
     assert Call("NpuFormatCast", plain, nz).run() == RUNTIME
+    assert "the NZ copy overlaps the plain tensor" in message()
     assert_same(plain, whole((16, 32)))

@@ -410,7 +410,12 @@ TEST(AscendKernels, LayOutNzInStripsOfSixteen) {
   for (const auto& [at, value] :
        {std::pair(0, 1), {15, 16}, {16, 18}, {32, 0}, {256, 17}, {257, 0}, {272, 34}})
     EXPECT_EQ(static_cast<float>(nz[at]), value) << at;
-  EXPECT_THAT(error_of([&] { to_nz(b, matrix.data()); }), HasSubstr("overlaps B"));
+  EXPECT_THAT(error_of([&] { to_nz(b, matrix.data()); }), HasSubstr("overlaps the plain tensor"));
+  const Dims ones(std::vector<std::int64_t>(kMaxRank - 1, 1));
+  EXPECT_THAT(error_of([&] {
+                nz_shape({DType::f16, ones});
+              }),
+              HasSubstr("has 31 axes, but FRACTAL_NZ adds 2"));
   EXPECT_THAT(error_of([&] { nz_bytes({DType::f16, {5}}); }), HasSubstr("holds matrices"));
 }
 

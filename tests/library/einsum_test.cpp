@@ -58,6 +58,11 @@ TEST(Einsum, ErrorsNameTheCause) {
   for (const char* equation :
        {"i1,jk", "i..,jk", "......,jk", "ij,jk->i->k", "ij,jk-k", "i\xce\xb1,jk"})
     EXPECT_THAT(error(equation), HasSubstr("may hold only the letters"));
+  const Dims ones(std::vector<std::int64_t>(kMaxRank, 1));
+  EXPECT_THAT(error("abcdefghijklmnopqrstuvwxyzABCDEFG,jk"), HasSubstr("a term has more than 32"));
+  EXPECT_THAT(error("...,jk", ones), HasSubstr("the output has more than 32 axes"));
+  EXPECT_THAT(error("abcdefghijklmnopqrstuvwxyzABCDEF,YZ", ones),
+              HasSubstr("the output has more than 32 axes"));
   const Tensor square(Layout(DType::f32, {2, 2}));
   EXPECT_THAT(error_of([&] { einsum("ij,jk->i", square, square, square); }),
               HasSubstr("C is 2x2, but einsum 'ij,jk->i' gives 2"));

@@ -10,17 +10,25 @@
 namespace batchmm::ascend {
 namespace {
 
+// Not "B": a format cast has no such operand.
+constexpr const char* kPlain = "the plain tensor";
+
 // The layout, with its last two axes in the order in which they are stored.
 Layout stored_form(const Layout& b) {
-  static_cast<void>(b.footprint("B"));
-  if (b.shape.size() < 2) fail("B is ", to_string(b.shape), ", but FRACTAL_NZ holds matrices");
+  static_cast<void>(b.footprint(kPlain));
+  if (b.shape.size() < 2)
+    fail(kPlain, " is ", to_string(b.shape), ", but FRACTAL_NZ holds matrices");
+  if (b.shape.size() > kMaxRank - 2) {
+    fail(kPlain, " has ", b.shape.size(), " axes, but FRACTAL_NZ adds 2, and the limit is ",
+         kMaxRank);
+  }
   return b.is_transposed() ? b.transposed() : b;
 }
 
 void check_addresses(const ConstView& b, const void* nz, std::int64_t bytes) {
   if (b.data == nullptr || nz == nullptr)
-    fail(nz ? "B" : "the NZ copy", " has elements, but its data is null");
-  if (overlap(b.data, b.footprint("B"), nz, {0, bytes})) fail("the NZ copy overlaps B");
+    fail(nz ? kPlain : "the NZ copy", " has elements, but its data is null");
+  if (overlap(b.data, b.footprint(kPlain), nz, {0, bytes})) fail("the NZ copy overlaps ", kPlain);
 }
 
 // Calls `copy(in_b, in_nz, bytes)` with the byte offsets of each run of elements.
@@ -88,7 +96,7 @@ void from_nz(const void* nz, const View& b) {
   const std::int64_t bytes = ascend::nz_bytes(b);
   if (bytes == 0) return;
   check_addresses(b, nz, bytes);
-  require_distinct_elements(b, "B");
+  require_distinct_elements(b, kPlain);
   for_each_run(stored_form(b), [&](std::int64_t in_b, std::int64_t in_nz, std::int64_t count) {
     std::memcpy(static_cast<char*>(b.data) + in_b, static_cast<const char*>(nz) + in_nz, count);
   });
