@@ -192,7 +192,10 @@ NpyHeader read_npy_header(cases::InputFile& file) {
   if (length > kMaxHeaderBytes) {
     reject("its .npy header claims {} bytes, above the limit of {}", length, kMaxHeaderBytes);
   }
-  return parse_npy_dictionary(read_header_part(file, length));
+  const std::string text = read_header_part(file, length);
+  // The header's newline has been pushed into the data, and every element would be misread.
+  if (text.ends_with('\r')) reject("its line endings were converted; copy it as binary, not text");
+  return parse_npy_dictionary(text);
 }
 
 std::string format_npy_header(DType dtype, const Dims& shape) {

@@ -27,6 +27,7 @@ BAD_FILES = [
     (GOOD[:50], "truncated"),
     (GOOD[:-1], "truncated"),
     (header((2, 10**15)), "truncated"),
+    (GOOD.replace(b"\n", b"\r\n"), "line endings"),
     (GOOD[:6] + b"\4" + GOOD[7:], "version 4.0"),
     (b"\x93NUMPY\2\0\xff\xff\xff\xff", "limit"),
     (header((2, -2)), "malformed"),
