@@ -14,7 +14,8 @@ constexpr std::int64_t kMaxTableMiB = 512;
 
 /// A column's name without its case and word breaks, so that "Trans A" names trans_a.
 std::string column_key(std::string_view title) {
-  std::string key = normalized(title);
+  // A Chinese keyboard types full-width brackets.
+  std::string key = replaced(replaced(normalized(title), "（", '('), "）", ')');
   std::erase_if(key, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
   return key;
 }

@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::string_view kNoBreakSpace = "\u00a0";
 
-std::string replaced(std::string text, std::string_view from, char to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at)) {
-    text.replace(at, from.size(), 1, to);
-  }
-  return text;
-}
-
 /// With a plain x between the extents.
 std::string normalized_shape(std::string_view text) { return replaced(normalized(text), "×", 'x'); }
 
@@ -48,6 +41,13 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     pieces.push_back(text.substr(start, text.find(separator, start) - start));
   }
   return pieces;
+}
+
+std::string replaced(std::string text, std::string_view from, char to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at)) {
+    text.replace(at, from.size(), 1, to);
+  }
+  return text;
 }
 
 std::string normalized(std::string_view text) {

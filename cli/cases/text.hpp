@@ -14,6 +14,8 @@ namespace batchmm::cases {
 std::string_view trimmed(std::string_view text);
 /// The pieces between separators, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// With `to` in place of each `from`.
+std::string replaced(std::string text, std::string_view from, char to);
 /// In lower case, without the spaces around it.
 std::string normalized(std::string_view text);
 /// In quotes for a message, and cut short if it is long.

@@ -273,3 +273,8 @@ def test_a_table_with_no_measurements_is_still_predicted(batchmm):
     assert record["kernel_us"] > 0
     assert pick(record, "measured_kernel_us kernel_error cores_differ") == [None] * 3
     assert "median" not in remarks
+
+
+def test_a_title_may_have_full_width_brackets(batchmm):
+    save([call()], {**TITLES, "time": "Duration\uff08us\uff09"})
+    assert json.loads(batchmm("plan --cases p.csv --json").stdout)["total_us"] == 10.5
