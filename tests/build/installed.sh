@@ -37,6 +37,17 @@ if [[ -e $2/cann ]]; then
   done
   # Nothing of CANN's may lie where a compiler or a loader looks by default.
   [[ -z $(find "$work/prefix" -path "$cann" -prune -o \( -name '*acl*' -o -name 'libopapi*' \) -print) ]]
+
+  # The manual's commands as they stand, except that this build takes the place of compiling anew.
+  commands=$(awk '/^    / { print; seen = 1; next } seen { exit }' "$source_dir/docs/aclnn.md")
+  mkdir "$work/clone"
+  find "$source_dir" -mindepth 1 -maxdepth 1 ! -name build -exec ln -s -t "$work/clone" {} +
+  cd "$work/clone"
+  bash -ec "${commands%% && cmake --build build && *}"
+  rm -r build
+  ln -s "$2" build
+  shown=$(HOME=$work PATH=$work/.local/bin:$PATH bash -ec "${commands#* && cmake --build build && }")
+  [[ $shown == *"$scores"*"$scores"*tuned* ]]
 fi
 
 # The README shows the C++ example whole.

@@ -15,6 +15,7 @@ COMMAND = re.compile(
     r"^ +((?:batchmm (?:run|plan|profile|info)|full_load) ?.*?)(?:  +[a-z#].*)?$", re.M
 )
 PLACEHOLDER = re.compile(r" (A B|KEY|NAME|m k n)\b")
+MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
 def block(page, language):
@@ -71,6 +72,27 @@ def test_the_sample_table_and_chip(batchmm):
     assert len(batchmm.records("plan --cases shapes.csv")) == 3
     Path("half.json").write_text(block("docs/ascend.md", "json"))
     assert batchmm.records("plan 4096x4096 4096x4096 --target half.json")[0]["cores"] == 16
+
+
+def test_make_takes_the_commands_shown():
+    """A dry run, since each of them builds for minutes."""
+    commands = re.findall(r"(?:^    |`)(?:\w+=\w+ )?(make .*?)(?:`|  |$)", MANUAL, re.M)
+    assert len(commands) >= 10
+    for command in set(commands):
+        steps = subprocess.check_output(f"{command} --dry-run", shell=True, cwd=ROOT, text=True)
+        paths = re.findall(r"(?<!\S)(?:scripts|bench|examples|tests)/\S+", steps)
+        assert paths and all((ROOT / path).exists() for path in paths), command
+        for name, value in re.findall(r'(\w+)=("[^"]*"|\S+)', command):
+            assert value.strip('"') in steps, f"{command} ignores {name}"
+
+
+def test_the_build_options_and_extras_shown_exist():
+    options = set(re.findall(r"(?:[ `]-D|cmake\.define\.)(?!CMAKE_)(\w+)=", MANUAL))
+    declared = re.findall(r"^(?:option|set)\((\w+)", (ROOT / "CMakeLists.txt").read_text(), re.M)
+    assert options and options <= set(declared)
+    extras = set(re.findall(r"pip install '\.\[(\w+)\]'", MANUAL))
+    table = (ROOT / "pyproject.toml").read_text().partition("optional-dependencies]")[2]
+    assert extras and extras <= set(re.findall(r"^\w+", table.partition("\n[")[0], re.M))
 
 
 def test_the_sample_cmake_is_the_examples():

@@ -1,8 +1,13 @@
+import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
+import torch
+
+ROOT = Path(__file__).parents[3]
+EXAMPLES = ROOT / "examples"
 
 
 def run(name, *arguments):
@@ -11,6 +16,20 @@ def run(name, *arguments):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def test_the_manuals_snippets(reached):
+    manual = (ROOT / "docs/pytorch.md").read_text()
+    routing, aligning = map(textwrap.dedent, re.findall(r"```python\n(.*?)```", manual, re.S))
+    names = {}
+    exec(routing, names)
+    assert (names["y"].shape, len(reached)) == ((64, 8, 4), 2)
+
+    model = torch.nn.Linear(8, 4)
+    model.weight.data = torch.frombuffer(bytearray(129), dtype=torch.float32, offset=1).view(4, 8)
+    assert model.weight.data_ptr() % 4 != 0
+    exec(aligning, {"model": model})
+    assert model.weight.data_ptr() % 4 == 0
 
 
 def test_transformer():
