@@ -50,6 +50,7 @@ target_sources(library_tests PRIVATE
   library/model_compute_test.cpp
   library/model_device_test.cpp
   library/model_faults_test.cpp
+  library/model_memory_test.cpp
   library/model_order_test.cpp
   library/model_timing_test.cpp
   library/planner_test.cpp

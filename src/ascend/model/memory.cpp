@@ -77,11 +77,11 @@ Memory::Memory(std::string name, Space space, BufferRole role, std::int64_t byte
     : name(std::move(name)),
       role(role),
       grain(grain),
-      history(role == BufferRole::input ? 0 : bytes / grain),
+      is_global_(space == Space::gm),
       owned_(host ? 0 : bytes),
       bytes_(host ? static_cast<char*>(host) : owned_.data()),
       fresh_(role == BufferRole::input || role == BufferRole::in_out ? 0 : taint_of(space)),
-      marks_(bytes) {}
+      marks_(is_global_ ? 0 : bytes) {}
 
 void Memory::transpose(std::int64_t to, const Memory& source, std::int64_t from,
                        std::int64_t element_bytes) {
@@ -128,7 +128,30 @@ void Memory::store(std::int64_t at, DType dtype, const Values& values, std::int6
 }
 
 Taint Memory::taint(std::int64_t at, std::int64_t count) const {
-  return combined(std::span(marks_.data() + at, count), fresh_);
+  if (!is_global_) return combined(std::span(marks_.data() + at, count), fresh_);
+  Taint all = 0;
+  global_marks_.read(at, at + count,
+                     [&](std::int64_t, std::int64_t, Taint mark) { all |= mark ^ fresh_; });
+  return all;
+}
+
+void Memory::set_global_taint(std::int64_t at, std::int64_t count, Taint taint) {
+  global_marks_.update(at, at + count,
+                       [&](std::int64_t, Taint) -> Taint { return taint ^ fresh_; });
+}
+
+void Memory::copy_global_taints(std::int64_t to, const Memory& source, std::int64_t from,
+                                std::int64_t count) {
+  const auto copy_run = [&](std::int64_t first, std::int64_t end, Taint mark) {
+    set_taint(to + first - from, end - first, mark ^ source.fresh_);
+  };
+  if (source.is_global_) return source.global_marks_.read(from, from + count, copy_run);
+  if (source.taint(from, count) == 0) return set_taint(to, count, 0);
+  const Taint* marks = source.marks_.data();
+  for (std::int64_t first = from, end = from; first < from + count; first = end) {
+    while (end < from + count && marks[end] == marks[first]) ++end;
+    copy_run(first, end, marks[first]);
+  }
 }
 
 void Memory::add_taint(std::int64_t at, std::span<const Taint> each, Taint all) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ascend/model/region.hpp"
+#include "ascend/model/run_map.hpp"
 #include "ascend/model/zeroed.hpp"
 #include "batchmm/ascend_model/ascendc_tensor.hpp"
 #include "batchmm/ascend_model/device.hpp"
@@ -40,16 +41,6 @@ struct Values {
 /// As the chip does unless CTRL[48] is set: infinity becomes the largest `dtype`, and NaN 0.
 void saturate(std::span<float> numbers, DType dtype);
 
-/// A grain's latest write, and its reads and atomic adds since, as RaceChecker numbers them.
-struct History {
-  std::uint32_t write, sharers;
-
-  /// In one comparison, since this is done for each grain of each access.
-  bool operator==(History other) const {
-    return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(other);
-  }
-};
-
 class Memory {
  public:
   /// Owns its bytes unless `host` is given. `grain` is the least that two writers can keep apart.
@@ -59,6 +50,7 @@ class Memory {
   void copy(std::int64_t to, const Memory& source, std::int64_t from, std::int64_t count) {
     std::memcpy(bytes_ + to, source.bytes_ + from, count);
     if (source.role == BufferRole::input) return set_taint(to, count, 0);
+    if (is_global_ || source.is_global_) return copy_global_taints(to, source, from, count);
     Taint* __restrict marks = marks_.data() + to;
     const Taint* __restrict source_marks = source.marks_.data() + from;
     const Taint flip = fresh_ ^ source.fresh_;
@@ -66,6 +58,7 @@ class Memory {
   }
 
   /// Copies a square of elements of 2 or 4 bytes, whose rows are blocks, turning rows into columns.
+  /// Not for GM.
   void transpose(std::int64_t to, const Memory& source, std::int64_t from,
                  std::int64_t element_bytes);
 
@@ -83,9 +76,10 @@ class Memory {
 
   [[nodiscard]] Taint taint(std::int64_t at, std::int64_t count) const;
   void set_taint(std::int64_t at, std::int64_t count, Taint taint) {
+    if (is_global_) return set_global_taint(at, count, taint);
     std::memset(marks_.data() + at, taint ^ fresh_, count);
   }
-  /// Adds `all`, and `each[i]` to byte i.
+  /// Adds `all`, and `each[i]` to byte i. Not for GM.
   void add_taint(std::int64_t at, std::span<const Taint> each, Taint all);
 
   [[nodiscard]] char* bytes() const { return bytes_; }
@@ -93,14 +87,19 @@ class Memory {
   const std::string name;
   const BufferRole role;
   const std::int64_t grain;
-  Zeroed<History> history;  ///< Of each grain, unless this is an input.
 
  private:
+  void set_global_taint(std::int64_t at, std::int64_t count, Taint taint);
+  void copy_global_taints(std::int64_t to, const Memory& source, std::int64_t from,
+                          std::int64_t count);
+
+  bool is_global_;
   Zeroed<char> owned_;
   char* bytes_;
   // A mark is its byte's taint xor that of a fresh byte, so that untouched pages stay zero.
   Taint fresh_;
-  Zeroed<Taint> marks_;
+  Zeroed<Taint> marks_;         // Of a core's buffer, which is small and busy,
+  RunMap<Taint> global_marks_;  // or of one in GM, which may be huge.
 };
 
 }  // namespace batchmm::ascend::model

@@ -10,6 +10,8 @@ namespace {
 
 // Of a core's instructions, before its first race and after it: more than its queues hold.
 constexpr std::size_t kReplayed = 256;
+// Fewer entries and sharers than this are not worth collecting.
+constexpr std::size_t kLeastCollected = 1 << 14;
 
 void raise(Clock::Counts& counts, const Clock::Counts& other) {
   for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], other[i]);
@@ -20,6 +22,19 @@ const char* verb(Use use) {
 }
 
 std::uint8_t bit(Use use) { return static_cast<std::uint8_t>(use); }
+
+// Keeps item 0, and those whose place is not 0. Each place becomes its item's new index.
+template <class Item>
+void compact(std::vector<Item>& items, std::vector<std::uint32_t>& places) {
+  std::uint32_t kept = 1;
+  places[0] = 0;
+  for (std::size_t i = 1; i < items.size(); ++i) {
+    if (places[i] == 0) continue;
+    items[kept] = items[i];
+    places[i] = kept++;
+  }
+  items.resize(kept);
+}
 
 }  // namespace
 
@@ -46,19 +61,16 @@ class RaceChecker::Check {
         clock_(clock),
         self_ordering_(self_ordering),
         memory_(*access.memory),
+        history_(checker.histories_[access.memory]),
         use_(access.use),
         conflicts_(use_ == Use::write ? UINT8_MAX : ~bit(use_)),
         index_(checker.entries_.size() - 1),
         visitor_(++checker.accesses_) {}
 
   void run(std::int64_t first_byte, std::int64_t end_byte) {
-    History* history = memory_.history.data();
-    const std::int64_t end = ceil_div(end_byte, memory_.grain);
-    for (std::int64_t grain = first_byte / memory_.grain; grain < end;) {
-      const History before = history[grain];
-      const History after = visit(before, grain * memory_.grain);
-      for (; grain < end && history[grain] == before; ++grain) history[grain] = after;
-    }
+    history_.update(
+        first_byte / memory_.grain, ceil_div(end_byte, memory_.grain),
+        [&](std::int64_t grain, History before) { return visit(before, grain * memory_.grain); });
   }
 
  private:
@@ -68,20 +80,18 @@ class RaceChecker::Check {
   };
 
   History visit(History history, std::int64_t byte) {
-    const std::uint32_t number = checker_.first_entry_ + index_;
-    if (use_ == Use::write && history.write == number) {
+    if (use_ == Use::write && history.write == index_) {
       self().origin.fault(kOutOfRange, "writes byte ", byte, " of ", memory_.name,
                           " twice, in no defined order");
     }
     // These follow the last write, so they show the flag that is missing where it would not.
-    const std::uint32_t list = history.sharers - std::min(history.sharers, checker_.first_sharer_);
+    const std::uint32_t list = history.sharers;
     if (sharer(list).visitor != visitor_) require_after_sharers(list, byte);
-    if (history.write >= checker_.first_entry_)
-      require_after(history.write - checker_.first_entry_, Use::write, byte);
+    if (history.write != 0) require_after(history.write, Use::write, byte);
 
-    if (use_ == Use::write) return {number, 0};
+    if (use_ == Use::write) return {index_, 0};
     if (sharer(list).visitor != visitor_) extend(list);
-    return {history.write, checker_.first_sharer_ + sharer(list).longer};
+    return {history.write, sharer(list).longer};
   }
 
   void require_after_sharers(std::uint32_t list, std::int64_t byte) {
@@ -93,14 +103,25 @@ class RaceChecker::Check {
   }
 
   void extend(std::uint32_t list) {
-    Sharer& first = sharer(list);
-    // Whatever follows this access follows the same pipe's earlier one too.
-    const bool replaces = first.use == use_ && checker_.entries_[first.entry].agent == self().agent;
-    const std::uint32_t rest = replaces ? first.rest : list;
-    first.visitor = visitor_;
-    first.longer = checker_.sharers_.size();
+    const std::uint32_t longer = prepend(index_, use_, without_own(list));
+    sharer(list).visitor = visitor_;
+    sharer(list).longer = longer;
+  }
+
+  // Whatever follows this access follows the same pipe's earlier one too, so that one can go.
+  std::uint32_t without_own(std::uint32_t list) {
+    const Sharer first = sharer(list);
+    if ((first.uses & bit(use_)) == 0) return list;
+    if (first.use == use_ && checker_.entries_[first.entry].agent == self().agent)
+      return first.rest;
+    const std::uint32_t rest = without_own(first.rest);
+    return rest == first.rest ? list : prepend(first.entry, first.use, rest);
+  }
+
+  std::uint32_t prepend(std::uint32_t entry, Use use, std::uint32_t rest) {
     checker_.sharers_.push_back(
-        {index_, rest, use_, static_cast<std::uint8_t>(sharer(rest).uses | bit(use_))});
+        {entry, rest, use, static_cast<std::uint8_t>(sharer(rest).uses | bit(use))});
+    return checker_.sharers_.size() - 1;
   }
 
   void require_after(std::uint32_t index, Use use, std::int64_t byte) const {
@@ -143,7 +164,8 @@ class RaceChecker::Check {
   RaceChecker& checker_;
   const Clock& clock_;
   const bool self_ordering_;
-  Memory& memory_;
+  const Memory& memory_;
+  RunMap<History>& history_;
   const Use use_;
   const std::uint8_t conflicts_;
   const std::uint32_t index_;
@@ -151,11 +173,11 @@ class RaceChecker::Check {
 };
 
 void RaceChecker::start_launch() {
-  first_entry_ += entries_.size();
-  first_sharer_ += sharers_.size();
-  entries_.clear();
+  histories_.clear();
+  entries_.assign(1, {});
   sharers_.assign(1, {});
   accesses_ = 0;
+  collect_at_ = kLeastCollected;
   race_.reset();
   recent_.clear();
 }
@@ -171,6 +193,7 @@ void RaceChecker::check(const Origin& origin, Agent agent, std::uint32_t count, 
   if (race_) return;
   if (recent.size() > kReplayed) recent.pop_front();
   racing_core_ = core;
+  if (entries_.size() + sharers_.size() >= collect_at_) collect();
   examine(recent.back().entry, clock, self_ordering, accesses);
 }
 
@@ -198,6 +221,34 @@ void RaceChecker::examine(const Entry& entry, const Clock& clock, bool self_orde
     access.region.for_each_stretch(
         [&](std::int64_t first, std::int64_t end) { check.run(first, end); });
   }
+}
+
+void RaceChecker::collect() {
+  const auto for_each_history = [&](auto visit) {
+    for (auto& [memory, histories] : histories_) histories.for_each_run(visit);
+  };
+  std::vector<std::uint32_t> entry_at(entries_.size());
+  std::vector<std::uint32_t> sharer_at(sharers_.size());
+  std::size_t runs = 0;
+  for_each_history([&](const History& history) {
+    entry_at[history.write] = sharer_at[history.sharers] = 1;
+    ++runs;
+  });
+  // The rest of a list is older than its head.
+  for (std::size_t i = sharers_.size(); i-- > 1;) {
+    if (sharer_at[i] != 0) entry_at[sharers_[i].entry] = sharer_at[sharers_[i].rest] = 1;
+  }
+
+  compact(entries_, entry_at);
+  compact(sharers_, sharer_at);
+  for (Sharer& sharer : sharers_)
+    sharer = {entry_at[sharer.entry], sharer_at[sharer.rest], sharer.use, sharer.uses};
+  for_each_history([&](History& history) {
+    history = {entry_at[history.write], sharer_at[history.sharers]};
+  });
+  accesses_ = 0;
+  // The next one waits for work in proportion to its cost.
+  collect_at_ = kLeastCollected + 2 * (entries_.size() + sharers_.size()) + runs / 8;
 }
 
 }  // namespace batchmm::ascend::model

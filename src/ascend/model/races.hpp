@@ -5,6 +5,7 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "ascend/model/fault.hpp"
@@ -75,8 +76,8 @@ class RaceChecker {
     bool self_ordering;
     std::vector<Access> accesses;
   };
-  // One in a list of the reads and adds since a grain's last write, the newest first. Grains with
-  // the same past share one list. The list at index 0 is empty.
+  // One in a list of the reads and adds since a grain's last write, the newest first, with at
+  // most one of each for a pipe. Grains with the same past share one list.
   struct Sharer {
     std::uint32_t entry = 0;
     std::uint32_t rest = 0;
@@ -85,21 +86,30 @@ class RaceChecker {
     std::uint32_t visitor = 0;  // The latest access to have checked the list,
     std::uint32_t longer = 0;   // and the list that this access made of it.
   };
+  // A grain's latest write, and the list since then.
+  struct History {
+    std::uint32_t write = 0;
+    std::uint32_t sharers = 0;
+
+    bool operator==(const History&) const = default;
+  };
   class Check;
 
   void examine(const Entry& entry, const Clock& clock, bool self_ordering,
                std::span<const Access> accesses);
+  /// Drops the entries and sharers that no grain's history leads to any more.
+  void collect();
 
   Symptom& symptom_;
   std::optional<Error> race_;
   std::size_t racing_core_ = 0;
   std::vector<std::deque<Replay>> recent_;  // Of each core.
+  std::unordered_map<const Memory*, RunMap<History>> histories_;
+  // Index 0 of each stands for none.
   std::vector<Entry> entries_;
   std::vector<Sharer> sharers_;
   std::uint32_t accesses_ = 0;
-  // A Memory's history holds indices plus these, so that all of earlier launches is below them.
-  std::uint32_t first_entry_ = 1;
-  std::uint32_t first_sharer_ = 0;
+  std::size_t collect_at_ = 0;  // Entries and sharers together.
 };
 
 }  // namespace batchmm::ascend::model
