@@ -34,6 +34,7 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 target_sources(library_tests PRIVATE
+  support/fork.cpp
   support/on_model.cpp
   library/ascend_kernels_test.cpp
   library/ascend_plans_test.cpp
@@ -49,6 +50,7 @@ target_sources(library_tests PRIVATE
   library/model_compute_test.cpp
   library/model_device_test.cpp
   library/model_faults_test.cpp
+  library/model_memory_test.cpp
   library/model_order_test.cpp
   library/model_timing_test.cpp
   library/planner_test.cpp
