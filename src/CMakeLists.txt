@@ -47,10 +47,10 @@ batchmm_add_objects(batchmm_core
   plan/reason.cpp
   plan/strategy.cpp
   cpu/buffers.cpp
-  cpu/converter.cpp
-  cpu/execute.cpp
+  cpu/run/converter.cpp
+  cpu/run/execute.cpp
   cpu/lane_form.cpp
-  cpu/packed.cpp
+  cpu/run/packed.cpp
   cpu/tiling.cpp
   cpu/kernels/dispatch.cpp
   cpu/rules/asw_basic.cpp

@@ -85,6 +85,7 @@ if(BUILD_SHARED_LIBS)
 endif()
 add_test(NAME build.device_code
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/device_code.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR})
+add_test(NAME build.folders COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/build/folders.py ${PROJECT_SOURCE_DIR})
 add_test(NAME build.installed
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 set_property(TEST build.installed PROPERTY ENVIRONMENT

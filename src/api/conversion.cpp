@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cpu/converter.hpp"
+#include "cpu/run/converter.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "problem/fail.hpp"
 #include "problem/layout.hpp"

@@ -1,7 +1,7 @@
 #include "api/gpu_plan.hpp"
 
 #include "batchmm/batchmm.hpp"
-#include "cpu/execute.hpp"
+#include "cpu/run/execute.hpp"
 #include "cpu/runtime/float_mode.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "cuda/run/execute.hpp"

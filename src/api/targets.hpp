@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "ascend/chip.hpp"
+#include "ascend/chips/chip.hpp"
 
 namespace batchmm {
 

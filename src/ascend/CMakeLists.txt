@@ -1,5 +1,5 @@
 batchmm_add_objects(batchmm_ascend
-  chip.cpp
+  chips/chip.cpp
   kernel_params.cpp
   operation.cpp
   overrides.cpp

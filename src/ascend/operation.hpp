@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdint>
 
-#include "ascend/chip.hpp"
-#include "ascend/hardware.hpp"
+#include "ascend/chips/chip.hpp"
+#include "ascend/chips/hardware.hpp"
 #include "problem/problem.hpp"
 
 namespace batchmm::ascend {

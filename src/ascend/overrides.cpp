@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ascend/hardware.hpp"
+#include "ascend/chips/hardware.hpp"
 #include "problem/fail.hpp"
 
 namespace batchmm::ascend {

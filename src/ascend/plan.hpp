@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ascend/chip.hpp"
+#include "ascend/chips/chip.hpp"
 #include "ascend/operation.hpp"
 #include "ascend/overrides.hpp"
 #include "plan/walk.hpp"

@@ -1,7 +1,7 @@
 // tests/python compares integers with NumPy over shapes and strides. These are the C++ API's rules.
 #include <gmock/gmock.h>
 
-#include "cpu/execute.hpp"
+#include "cpu/run/execute.hpp"
 #include "support/oracle.hpp"
 
 namespace batchmm::test {

@@ -1,9 +1,9 @@
 // A packed B gives the bits of the plain one.
-#include "cpu/packed.hpp"
+#include "cpu/run/packed.hpp"
 
 #include <gmock/gmock.h>
 
-#include "cpu/execute.hpp"
+#include "cpu/run/execute.hpp"
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "cpu/execute.hpp"
 #include "cpu/kernels/dispatch.hpp"
+#include "cpu/run/execute.hpp"
 #include "report/cpu_plan.hpp"
 #include "support/reference.hpp"
 #include "support/thinning.hpp"

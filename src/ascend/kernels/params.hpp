@@ -2,7 +2,7 @@
 // unless their names say bytes.
 #pragma once
 
-#include "ascend/hardware.hpp"
+#include "ascend/chips/hardware.hpp"
 #include "ascend/kernels/dealing.hpp"
 
 namespace batchmm::ascend {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "ascend/hardware.hpp"
+#include "ascend/chips/hardware.hpp"
 
 namespace batchmm::ascend::model {
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <optional>
 
-#include "ascend/chip.hpp"
+#include "ascend/chips/chip.hpp"
 #include "ascend/model/costs.hpp"
 #include "ascend/model/memory.hpp"
 

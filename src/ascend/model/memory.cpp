@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "ascend/hardware.hpp"
+#include "ascend/chips/hardware.hpp"
 
 namespace batchmm::ascend::model {
 namespace {

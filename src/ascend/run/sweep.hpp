@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ascend/chip.hpp"
+#include "ascend/chips/chip.hpp"
 #include "ascend/kernels/params.hpp"
 
 namespace batchmm::ascend {

@@ -1,4 +1,4 @@
-#include "cpu/converter.hpp"
+#include "cpu/run/converter.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "cpu/packed.hpp"
+#include "cpu/run/packed.hpp"
 
 #include <cstring>
 

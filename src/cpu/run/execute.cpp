@@ -1,4 +1,4 @@
-#include "cpu/execute.hpp"
+#include "cpu/run/execute.hpp"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "ascend/chip.hpp"
+#include "ascend/chips/chip.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "ascend/hardware.hpp"
+#include "ascend/chips/hardware.hpp"
 #include "problem/fail.hpp"
 
 namespace batchmm::ascend {
