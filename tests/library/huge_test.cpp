@@ -1,5 +1,5 @@
-// Dense operands of more than 2^31 elements, run for real. They take some minutes and 9 GB, or over
-// 24 GB on the device model, so they run only if BATCHMM_TEST_HUGE is set.
+// Dense operands of more than 2^31 elements, run for real. They take some minutes and 9 GB, so they
+// run only if BATCHMM_TEST_HUGE is set.
 #include <cstring>
 #include <set>
 
@@ -75,6 +75,35 @@ TEST_F(Huge, OneMatrix) {
       4);
   EXPECT_EQ(run("cpu", {kPeriod, 1}, {1, 4096}, {to_mul}).size(), 1);
   EXPECT_EQ(run("cpu", {kPeriod, 0}, {0, 4096}, {k_zero}).size(), 1);
+}
+
+// K repeats three spans, whose sums the reference gives. One column goes to lanes, and 16 to tiles.
+TEST_F(Huge, LongSums) {
+  constexpr std::int64_t kSpans = 3;
+  for (const std::int64_t side : {1, 16}) {
+    const Layout span(DType::bf16, {cpu::kSumSpan, side});
+    const std::int64_t spans = kBeyond / span.size();
+    const Tensor a(Layout(DType::bf16, {spans * cpu::kSumSpan, side}));
+    const Tensor b(a.view());
+    std::vector<float> expected(side * side);
+    std::vector span_sums(kSpans, expected);
+    for (std::int64_t first = 0; first < kSpans; ++first) {
+      std::array parts{Tensor(span), Tensor(span)};
+      for (const Operand operand : {kA, kB}) {
+        const std::span bytes = parts.at(operand).randomize(random_).bytes();
+        for (std::int64_t i = first; i < spans; i += kSpans)
+          std::ranges::copy(bytes, (operand == kA ? a : b).bytes().begin() + i * std::ssize(bytes));
+      }
+      reference_matmul(parts[kA].view().transposed(), parts[kB], {span_sums[first], {side, side}},
+                       {});
+    }
+    for (std::int64_t i = 0; i < spans; ++i)
+      std::ranges::transform(expected, span_sums[i % kSpans], expected.begin(), std::plus());
+
+    const Tensor c(Layout(DType::f32, {side, side}));
+    matmul(a.view().transposed(), b, c, {.strategy = stream_k});
+    EXPECT_TRUE(same_bits(c, {expected, {side, side}})) << side;
+  }
 }
 
 TEST_F(Huge, OnTheDeviceModel) {
