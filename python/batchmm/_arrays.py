@@ -36,7 +36,7 @@ def require_number(operand: Any, device: object) -> None:
 
 def is_foreign(operand: object) -> bool:
     """Tell whether it is a DLPack producer. A JAX tracer has only the first of the two methods."""
-    if isinstance(operand, np.ndarray):
+    if isinstance(operand, (np.ndarray, np.generic)):
         return False
     return hasattr(operand, "__dlpack__") and hasattr(operand, "__dlpack_device__")
 

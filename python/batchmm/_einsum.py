@@ -50,14 +50,16 @@ def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> 
     a_shape, b_shape = tuple(np.shape(a)), tuple(np.shape(b))
     pairs: Any = (range(-axes, 0), range(axes)) if isinstance(axes, (int, np.integer)) else axes
     a_axes, b_axes = (list(each) if np.iterable(each) else [each] for each in pairs)
+    letters = list(string.ascii_letters)
+    if (ranks := len(a_shape) + len(b_shape)) > len(letters):
+        raise ValueError(f"tensordot takes {len(letters)} axes in all, not {ranks}")
+    a_term, b_term = letters[: len(a_shape)], letters[len(a_shape) : ranks]
     try:
-        letters = iter(string.ascii_letters)
-        a_term, b_term = ([next(letters) for _ in shape] for shape in (a_shape, b_shape))
         for in_a, in_b in zip(a_axes, b_axes, strict=True):
             if a_shape[in_a] != b_shape[in_b] or a_term[in_a] in b_term or b_term[in_b] in a_term:
                 raise ValueError
             b_term[in_b] = a_term[in_a]
-    except (ValueError, IndexError, StopIteration):
+    except (ValueError, IndexError):
         raise ValueError(f"tensordot cannot pair axes {axes} of {a_shape} and {b_shape}") from None
     kept = [letter for letter in a_term + b_term if (letter in a_term) != (letter in b_term)]
     return einsum(f"{''.join(a_term)},{''.join(b_term)}->{''.join(kept)}", a, b)

@@ -3,6 +3,7 @@
 import html
 import operator
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from batchmm import _arrays, _dtypes, _native
@@ -89,7 +90,8 @@ class Tuning(_Report):
 
 def _describe(operand: Any) -> tuple[list[int], list[int], str | None]:
     """Return the shape, the strides (none for a dense operand) and the dtype, if it has one."""
-    if isinstance(operand, tuple):
+    is_list = isinstance(operand, list)
+    if isinstance(operand, tuple) or (is_list and all(isinstance(x, Integral) for x in operand)):
         return [operator.index(extent) for extent in operand], [], None
     if isinstance(operand, Packed):
         return list(operand.shape), [], operand.dtype
@@ -130,7 +132,8 @@ def plan(
     """Plan `a @ b` without computing it.
 
     Args:
-        a: An array or tensor, of which only the layout is read, or a logical shape as a tuple.
+        a: An array or tensor, of which only the layout is read, or a logical shape as a tuple
+            or a list of integers.
         b: Likewise. What `pack` returns is planned as a dense array.
         dtype: That of the inputs. The default is the arrays', or float32 for shapes.
         out_dtype: That of the result.
@@ -157,8 +160,8 @@ def plan(
     on_gpu = _arrays.is_cupy(a) or (_arrays.is_tensor(a) and a.is_cuda)
     return Plan(
         _native.Plan(
-            _native.Layout(inputs, a_shape, a_strides, trans_a),
-            _native.Layout(inputs, b_shape, b_strides, trans_b),
+            _native.Layout(inputs, a_shape, a_strides, bool(trans_a)),
+            _native.Layout(inputs, b_shape, b_strides, bool(trans_b)),
             inputs if out_dtype is None else _library_name(out_dtype),
             _native.Layout(inputs, b_shape[-1:], [], False) if bias else None,
             dict(target)
@@ -166,10 +169,10 @@ def plan(
             else target or ("cuda" if on_gpu else "cpu"),
             strategy,
             dict(tiling or {}),
-            hf32,
-            tf32,
-            b_nz,
-            first_launch,
+            bool(hf32),
+            bool(tf32),
+            bool(b_nz),
+            bool(first_launch),
         )
     )
 

@@ -75,6 +75,11 @@ def test_runs_on_an_ascend_target():
         assert_same(batchmm.einsum(equation, a, b, target="950pr"), np.einsum(equation, a, b))
 
 
+def test_tensordot_refuses_more_axes_than_letters():
+    with pytest.raises(ValueError, match="52 axes in all, not 54"):
+        batchmm.tensordot(np.ones([1] * 27), np.ones([1] * 27))
+
+
 def test_tensordot_equals_numpy():
     a, b = whole((2, 3, 4)), whole((3, 4, 2), seed=1)
     for axes in [0, 2, np.int64(2), (0, -1), np.array([0, 2]), ([2, 0], [1, 2])]:

@@ -25,6 +25,11 @@ def test_shapes_and_arrays_give_the_same_plan():
     )
 
 
+def test_a_list_is_a_shape_and_any_truth_value_a_flag():
+    given = batchmm.plan([64, 256], [np.int64(256), 900], trans_a=1, trans_b=np.True_, hf32=0)
+    assert str(given) == str(batchmm.plan((64, 256), (256, 900), trans_a=True, trans_b=True))
+
+
 def test_a_cpu_plan_prints_and_has_no_picture():
     plan = batchmm.plan((4096, 3, 3), np.ones(3, int), strategy="base")
     assert (plan.target, plan.dtype, plan.b) == ("cpu", "i64", "3x1")
