@@ -15,11 +15,26 @@ cmake --build "$work/build"
 [[ $("$work/build/first_cpp") == "$expected" && $("$work/build/first_c") == "$expected" ]]
 [[ $("$work/build/own_kernel") == "y is right"*axpy*bottleneck* ]]
 
+mkdir "$work/c-only"
+cat >"$work/c-only/CMakeLists.txt" <<END
+cmake_minimum_required(VERSION 3.22)
+project(first LANGUAGES C)
+find_package(batchmm REQUIRED)
+add_executable(first "$source_dir/examples/first.c")
+target_link_libraries(first PRIVATE batchmm::batchmm)
+END
+cmake -S "$work/c-only" -B "$work/c-only/build" -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build "$work/c-only/build"
+[[ $("$work/c-only/build/first") == "$expected" ]]
+
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name batchmm.pc)")
 export PKG_CONFIG_PATH
 read -ra flags < <(pkg-config --static --cflags --libs batchmm)
 "${CC:-cc}" -std=c99 -pedantic -Werror "$source_dir/examples/first.c" "${flags[@]}" -o "$work/first"
-[[ $(LD_LIBRARY_PATH=$(pkg-config --variable=libdir batchmm) "$work/first") == "$expected" ]]
+"${CXX:-c++}" -std=c++20 -Werror "$source_dir/examples/first.cpp" "${flags[@]}" -o "$work/first++"
+for program in first first++; do
+  [[ $(LD_LIBRARY_PATH=$(pkg-config --variable=libdir batchmm) "$work/$program") == "$expected" ]]
+done
 
 cann=$work/prefix/lib/batchmm/cann
 if [[ -e $2/cann ]]; then
