@@ -1,5 +1,7 @@
 #include "report/common.hpp"
 
+#include <locale>
+
 #include <cmath>
 #include <iomanip>
 
@@ -100,6 +102,26 @@ std::string refusals(const Choice& choice) {
         .append(refusal.reason.text());
   }
   return text;
+}
+
+std::string well_formed(std::string_view text) {
+  using Decoder = std::codecvt<char32_t, char8_t, std::mbstate_t>;
+  const auto& decoder = std::use_facet<Decoder>(std::locale::classic());
+  const std::u8string bytes(text.begin(), text.end());
+  const char8_t* end = bytes.data() + bytes.size();
+  std::string kept;
+  for (const char8_t *at = bytes.data(), *next = nullptr; at != end;) {
+    std::mbstate_t state{};
+    char32_t code = 0;
+    char32_t* unused = nullptr;
+    decoder.in(state, at, end, next, &code, &code + 1, unused);
+    // The decoder passes these, which XML forbids.
+    const bool is_forbidden =
+        (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
+    next == at || is_forbidden ? kept.append("\ufffd") : kept.append(at, next);
+    at = std::max(next, at + 1);
+  }
+  return printable(kept);
 }
 
 }  // namespace batchmm::report

@@ -30,4 +30,8 @@ void append_record(Record& fields, const Canonical& product);
 /// "name: reason; name: reason".
 std::string refusals(const Choice& choice);
 
+/// printable(), for XML and JSON: each byte that is not part of a character in UTF-8 becomes
+/// U+FFFD.
+std::string well_formed(std::string_view text);
+
 }  // namespace batchmm::report

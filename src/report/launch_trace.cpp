@@ -13,7 +13,7 @@ using namespace ascend::model;  // NOLINT(google-build-using-namespace)
 
 std::string json_text(std::string_view text) {
   std::string json = "\"";
-  for (const char letter : printable(text))
+  for (const char letter : well_formed(text))
     json.append(letter == '"' || letter == '\\' ? "\\" : "").push_back(letter);
   return json + '"';
 }

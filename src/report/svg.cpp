@@ -14,7 +14,7 @@ constexpr double kWidthOfALetter = 0.56;  // Of the font's size, on average.
 
 std::string escaped(std::string_view text) {
   std::string markup;
-  for (const char letter : printable(text)) {
+  for (const char letter : well_formed(text)) {
     switch (letter) {
       case '&': markup += "&amp;"; break;
       case '<': markup += "&lt;"; break;
