@@ -12,6 +12,7 @@
 
 #include "cpu/runtime/host.hpp"
 #include "cpu/runtime/memory.hpp"
+#include "cpu/runtime/threads.hpp"
 #include "support/fork.hpp"
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
@@ -121,6 +122,15 @@ TEST(Threads, CgroupQuota) {
                         {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
                         {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}}),
             std::nullopt);
+}
+
+TEST(Threads, AQuotaBoundsThemUnlessTheUserStatesANumber) {
+  EXPECT_TRUE(holds_in_a_child([] {
+    unsetenv("OMP_NUM_THREADS");
+    const bool is_bound = cpu::usable_cpus(1) == 1 && cpu::usable_cpus({}) == omp_get_num_procs();
+    setenv("OMP_NUM_THREADS", "3", 1);
+    return is_bound && cpu::usable_cpus(1) == kMaxThreads;
+  }));
 }
 
 // Each call differs from the last in one thing, over the same memory, and there are more kinds of

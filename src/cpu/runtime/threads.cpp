@@ -20,16 +20,16 @@ bool in_forked_child = false;
   pthread_atfork(nullptr, nullptr, [] { in_forked_child = true; });
 }
 
-int usable_cpus() {
-  const char* stated = std::getenv("OMP_NUM_THREADS");
-  if (stated != nullptr && *stated != '\0') return kMaxThreads;
-  return std::min({omp_get_num_procs(), cgroup_cpu_quota().value_or(kMaxThreads), kMaxThreads});
-}
-
 }  // namespace
 
+int usable_cpus(std::optional<int> quota) {
+  const char* stated = std::getenv("OMP_NUM_THREADS");
+  if (stated != nullptr && *stated != '\0') return kMaxThreads;
+  return std::min({omp_get_num_procs(), quota.value_or(kMaxThreads), kMaxThreads});
+}
+
 int default_threads() {
-  static const int kUsableCpus = usable_cpus();
+  static const int kUsableCpus = usable_cpus(cgroup_cpu_quota());
   const int chosen = chosen_threads.load(std::memory_order_relaxed);
   return chosen > 0 ? chosen : std::min(omp_get_max_threads(), kUsableCpus);
 }

@@ -2,8 +2,12 @@
 
 #include <omp.h>
 
+#include <optional>
+
 namespace batchmm::cpu {
 
+/// Beyond a quota, threads that spin would use up the time of those that work.
+int usable_cpus(std::optional<int> quota);
 int default_threads();
 /// 0 goes back to following the environment.
 void set_default_threads(int threads);
