@@ -74,7 +74,7 @@ void Operand::require_plain() const {
 }
 
 Layout dense_like(const Layout& layout, DType dtype) {
-  return layout.is_transposed() ? Layout(dtype, layout.transposed().shape).transposed()
+  return layout.is_transposed() ? Layout::column_major(dtype, layout.shape)
                                 : Layout(dtype, layout.shape);
 }
 

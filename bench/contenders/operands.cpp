@@ -13,7 +13,7 @@ cases::Tensor random_tensor(const Layout& layout, int offset, std::uint64_t seed
 
 cases::Layouts layouts_of(const Entry& entry) {
   cases::Layouts layouts = cases::layouts_of(entry.problem);
-  if (entry.trans_c) layouts.c = Layout(layouts.c.dtype, layouts.c.transposed().shape).transposed();
+  if (entry.trans_c) layouts.c = Layout::column_major(layouts.c.dtype, layouts.c.shape);
   if (layouts.addend) layouts.addend = layouts.c;
   return layouts;
 }

@@ -42,6 +42,9 @@ struct BATCHMM_API Layout {
   Layout(DType dtype, const Dims& shape, const Dims& strides)
       : dtype(dtype), shape(shape), strides(strides) {}
 
+  /// Dense, but with the last two axes stored swapped.
+  [[nodiscard]] static Layout column_major(DType dtype, const Dims& shape);
+
   /// The same memory with the last two axes swapped.
   [[nodiscard]] Layout transposed() const;
   /// The number of elements; throws Error if their bytes overflow 64 bits.

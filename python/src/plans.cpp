@@ -41,7 +41,7 @@ Layout make_layout(const std::string& dtype, const std::vector<std::int64_t>& sh
   Layout layout(to_dtype(dtype), Dims(shape));
   if (!strides.empty()) layout.strides = Dims(strides);
   if (!transposed) return layout;
-  if (strides.empty()) return Layout(layout.dtype, layout.transposed().shape).transposed();
+  if (strides.empty()) return Layout::column_major(layout.dtype, layout.shape);
   layout.stored_transposed = true;
   return layout;
 }

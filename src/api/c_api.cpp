@@ -77,6 +77,8 @@ batchmm_status guarded(const Function& function) noexcept {
     return report(error.code(), error.what());
   } catch (const std::bad_alloc&) {
     return report(ErrorCode::out_of_memory, "out of memory");
+  } catch (const std::exception& error) {
+    return report(ErrorCode::unsupported, error.what());
   }
 }
 
@@ -94,7 +96,7 @@ View to_view(const batchmm_tensor* tensor, const char* operand) {
     layout.strides = Dims(std::span(strides, rank));
     layout.stored_transposed = stored_transposed != 0;
   } else if (stored_transposed != 0) {
-    layout = Layout(layout.dtype, layout.transposed().shape).transposed();
+    layout = Layout::column_major(layout.dtype, layout.shape);
   }
   return {const_cast<void*>(data), layout};
 }

@@ -96,6 +96,10 @@ Layout::Layout(DType dtype, const Dims& shape) : dtype(dtype), shape(shape), str
   }
 }
 
+Layout Layout::column_major(DType dtype, const Dims& shape) {
+  return Layout(dtype, Layout(dtype, shape).transposed().shape).transposed();
+}
+
 Layout Layout::transposed() const {
   if (shape.size() < 2 || strides.size() < 2) {
     fail("a transpose needs two axes, but the shape is ", to_string(shape));

@@ -29,10 +29,6 @@ void set(const View& view, const Dims& index, double value) {
         [&]<class T>(T) { static_cast<T*>(view.data)[offset_of(view, index)] = T(value); });
 }
 
-Layout column_major(DType dtype, const Dims& shape) {
-  return Layout(dtype, Layout(dtype, shape).transposed().shape).transposed();
-}
-
 Layout scrambled(DType dtype, const Dims& shape, bool is_input, Random& random) {
   const auto one_in = [&](int chances) { return draw(random, 1, chances) == 1; };
   std::vector<int> order(shape.size());  // Innermost first.

@@ -38,8 +38,7 @@ std::int64_t offset_of(const Layout& layout, const Dims& index);
 double get(const ConstView& view, const Dims& index);
 void set(const View& view, const Dims& index, double value);
 
-/// The last two axes stored swapped.
-Layout column_major(DType dtype, const Dims& shape);
+inline constexpr auto column_major = Layout::column_major;  // NOLINT(readability-identifier-naming)
 /// Permuted, padded, sliced and reversed at random; an input may also have zero strides.
 Layout scrambled(DType dtype, const Dims& shape, bool is_input, Random& random);
 

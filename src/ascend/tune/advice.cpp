@@ -21,8 +21,7 @@ struct Product {
 Problem problem_of(const Product& product, const Problem& original, const Operation& op) {
   const auto& dtype = original.arithmetic.dtype;
   const auto layout = [&](const Dims& shape, bool transposed) {
-    const Layout dense(dtype[kA], shape);
-    return transposed ? Layout(dtype[kA], dense.transposed().shape).transposed() : dense;
+    return transposed ? Layout::column_major(dtype[kA], shape) : Layout(dtype[kA], shape);
   };
   Dims c = checked_product_shape(product.a, product.b);
   Dims bias = op.batched_bias ? c : Dims{1, c.from_end(1)};

@@ -38,11 +38,10 @@ Layout padded_layout(const Layout& b, const WordFormat& format, bool in_strips) 
         round_up(k, k > kSumBlock ? kSumBlock : format.word_bytes / format.element_bytes);
     shape.from_end(1) = round_up(shape.from_end(1), format.lanes);
   }
-  const Layout dense(b.dtype, shape);
   // A few long columns are read as dot products.
   const bool by_columns =
       !in_strips && shape.from_end(1) <= kFewColumns && shape.from_end(2) >= kLongColumn;
-  return by_columns ? Layout(b.dtype, dense.transposed().shape).transposed() : dense;
+  return by_columns ? Layout::column_major(b.dtype, shape) : Layout(b.dtype, shape);
 }
 
 }  // namespace
