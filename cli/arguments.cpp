@@ -90,6 +90,15 @@ CLI::Option* add_path(CLI::App& command, const std::string& name, const std::str
       command, name, type, path, [](const std::string& text) { return text; }, help);
 }
 
+template <class Value, class Integer>
+void add_integer(CLI::App& command, const std::string& name, Value& value, Integer least,
+                 Integer most, const std::string& help) {
+  const auto parse = [=](const std::string& text) {
+    return static_cast<Integer>(cases::parse_integer(text, least, most));
+  };
+  add_parsed(command, name, "N", value, parse, help);
+}
+
 void add_problem_options(CLI::App& command, Arguments& arguments, const char* default_target) {
   cases::Case& problem = arguments.defaults;
   auto* a = command.add_option("A", arguments.a, "A .npy file, or a shape [batch x] M x K");
@@ -123,9 +132,8 @@ void add_problem_options(CLI::App& command, Arguments& arguments, const char* de
   add_path(command, "--target", "NAME", arguments.target,
            fmt::format("One that 'batchmm info' lists, or a chip's FILE.json (default: {})",
                        default_target));
-  command.add_option("--threads", arguments.threads, "Use at most this many threads")
-      ->type_name("N")
-      ->check(CLI::Range(0, kMaxThreads).description(""));
+  add_integer(command, "--threads", arguments.threads, 0, kMaxThreads,
+              "Use at most this many threads");
   add_parsed(command, "--strategy", "NAME", problem.strategy, parse_strategy,
              "Use this strategy, not the planner's choice");
 }
@@ -150,12 +158,11 @@ void add_ascend_options(CLI::App& command, Arguments& arguments) {
                    "Predict a kernel's first launch, as a profile without warm-up sees it");
   command.add_flag("--hf32", ascend.hf32, "f32 inputs may be rounded to 10 fraction bits");
   command.add_flag("--b-nz", ascend.b_nz, "B is stored in FRACTAL_NZ");
-  command.add_option("--determinism", ascend.determinism, "Above 1, K is never split over cores")
-      ->type_name("LEVEL")
-      ->check(CLI::Range(0, INT32_MAX).description(""));
+  add_integer(command, "--determinism", ascend.determinism, 0, INT32_MAX,
+              "Above 1, K is never split over cores");
   command.add_flag("--legacy-api", ascend.legacy_api, "As CANN's attribute offset_x = 128");
-  command.add_option("--shift", ascend.shift, "dav-resv: the fixed-point shift (default: 42)")
-      ->type_name("N");
+  add_integer(command, "--shift", ascend.shift, INT32_MIN, INT32_MAX,
+              "dav-resv: the fixed-point shift (default: 42)");
   command.add_flag("--l2-bypass", ascend.l2_bypass, "dav-resv: operands may bypass L2");
 }
 
@@ -173,15 +180,11 @@ void add_profile_options(CLI::App& profile, Arguments& arguments) {
 
 void add_run_options(CLI::App& run, Arguments& arguments) {
   add_path(run, "-o,--output", "FILE.npy", arguments.output, "Write C here; - is standard output");
-  run.add_option("--seed", arguments.seed, "For random data and the check's sample (default: 0)")
-      ->type_name("N")
-      ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""));
-  run.add_option_function<int>(
-         "--repeat", [&](int runs) { arguments.repeat = runs; },
-         "Time N runs after the first; 0 times the first (default: 0.1 s of them; cuda: 20; "
-         "Ascend: 0)")
-      ->type_name("N")
-      ->check(CLI::Range(0, kMaxRepeat).description(""));
+  add_integer(run, "--seed", arguments.seed, std::int64_t{0}, INT64_MAX,
+              "For random data and the check's sample (default: 0)");
+  add_integer(run, "--repeat", arguments.repeat, 0, kMaxRepeat,
+              "Time N runs after the first; 0 times the first (default: 0.1 s of them; cuda: 20; "
+              "Ascend: 0)");
 }
 
 void require_consistent(const CLI::App& command, const Arguments& arguments) {

@@ -1,7 +1,6 @@
 #include "chip_file.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -61,9 +60,6 @@ Record read_chip_file(const std::string& path) {
   const Json object = parse_flat_object(text);
   Record chip;
   for (const auto& [key, value] : object.items()) chip.push_back(field_of(key, value));
-  if (!object.contains("name")) {
-    chip.push_back({"name", std::filesystem::path(path).filename().string()});
-  }
   return chip;
 }
 

@@ -14,7 +14,7 @@ namespace batchmm::cli {
 /// none.
 Record group_record(const profiler::Group& group, const Target& target, const Arguments& arguments);
 
-/// "skipped 3 rows of other operators: 2 Add, 1 MatMulV3".
+/// "skipped 3 operators other than BatchMatMulV3: 2 Add, 1 MatMulV3".
 std::string describe_skipped(const profiler::Table& table);
 
 }  // namespace batchmm::cli

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "cases/fields.hpp"
+#include "cases/geometric_mean.hpp"
 #include "comparison.hpp"
 
 namespace batchmm::cli {
@@ -16,12 +17,6 @@ using cases::number_in;
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
-double geometric_mean(const std::vector<double>& values) {
-  double logarithms = 0;
-  for (const double value : values) logarithms += std::log(value);
-  return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
 std::string rows(std::size_t count) {
@@ -75,11 +70,12 @@ std::vector<std::string> TableSummary::lines() const {
   }
   if (!gains_.empty()) {
     const std::string headroom =
-        headrooms_.empty() ? ""
-                           : fmt::format("; of the roofline's headroom: {:.2f}x ({})",
-                                         geometric_mean(headrooms_), rows(headrooms_.size()));
+        headrooms_.empty()
+            ? ""
+            : fmt::format("; of the roofline's headroom: {:.2f}x ({})",
+                          *cases::geometric_mean(headrooms_), rows(headrooms_.size()));
     lines.push_back(fmt::format("geometric mean of the predicted gain: {:.2f}x ({}){}",
-                                geometric_mean(gains_), rows(gains_.size()), headroom));
+                                *cases::geometric_mean(gains_), rows(gains_.size()), headroom));
   }
   return lines;
 }

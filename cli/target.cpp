@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cases/reject.hpp"
 #include "cases/text.hpp"
@@ -22,14 +23,19 @@ Target::Target(const std::string& name_or_path, int threads)
     description_ = read_chip_file(name_or_path);
     require_valid();
   });
-  const Field& name = *std::ranges::find(*description_, "name", &Field::name);
-  if (const auto* text = std::get_if<std::string>(&name.value)) name_ = cases::normalized(*text);
+  const std::string file = std::filesystem::path(name_or_path).filename();
+  auto field = std::ranges::find(*description_, "name", &Field::name);
+  if (field == description_->end()) field = description_->insert(field, {"name", file});
+  auto& name = std::get<std::string>(field->value);
+  // Results under the name of the chip that was edited would read back as that one's.
+  if (is_built_in(cases::normalized(name))) name = file;
+  name_ = cases::normalized(name);
 }
 
 void Target::apply(Options& options, const std::string& chip) const {
   options.threads = threads_;
   // A table of results names the described chip, and may be planned for it again.
-  if (description_ && (chip.empty() || (chip == name_ && !is_built_in(chip)))) {
+  if (description_ && (chip.empty() || chip == name_)) {
     options.chip = &*description_;
   } else {
     options.target = chip.empty() ? name_ : chip;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "cases/geometric_mean.hpp"
 #include "driver/report.hpp"
 
 namespace batchmm::bench {
@@ -52,7 +53,7 @@ void print_mean(const Ratio& ratio, const std::vector<Result>& results) {
     const auto value = ratio.of(result);
     if (value && result.entry.problem.dtype != DType::f16) values.push_back(*value);
   }
-  const auto mean = geometric_mean(values);
+  const auto mean = cases::geometric_mean(values);
   fmt::print("{:24} {:>5} over {} cases\n", ratio.name, mean ? fmt::format("{:.2f}", *mean) : "-",
              values.size());
 }

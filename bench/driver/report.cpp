@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "cases/csv.hpp"
+#include "cases/geometric_mean.hpp"
 
 namespace batchmm::bench {
 namespace {
@@ -125,7 +126,7 @@ void Report::print_means(const std::string& title, const std::vector<Result>& re
     for (const Result& result : chosen) {
       if (const auto value = ratio.of(result)) values.push_back(*value);
     }
-    fmt::print("{}", ratio_cell(ratio, geometric_mean(values)));
+    fmt::print("{}", ratio_cell(ratio, cases::geometric_mean(values)));
   }
   fmt::print("\n");
 }
@@ -147,7 +148,7 @@ void Report::print_f16_cost(const std::vector<Result>& results) const {
   if (costs.empty()) return;
   const auto worst = std::ranges::max_element(costs);
   fmt::print("\n{}'s f16 time over its f32 time, {} cases: mean {:.2f}, worst {:.2f} ({})\n",
-             comparison_.baseline->name, costs.size(), *geometric_mean(costs), *worst,
+             comparison_.baseline->name, costs.size(), *cases::geometric_mean(costs), *worst,
              labels[worst - costs.begin()]);
 }
 

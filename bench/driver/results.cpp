@@ -48,11 +48,4 @@ Comparison::Comparison(const std::vector<Contender>& roster) {
   if (batchmm && has_limit) ratios.push_back({"% of limit", limit, *baseline, /*percent=*/true});
 }
 
-std::optional<double> geometric_mean(const std::vector<double>& values) {
-  if (values.empty()) return std::nullopt;
-  double sum = 0;
-  for (const double value : values) sum += std::log(value);
-  return std::exp(sum / static_cast<double>(values.size()));
-}
-
 }  // namespace batchmm::bench

@@ -48,6 +48,5 @@ struct Comparison {
 };
 
 /// Empty for no values.
-std::optional<double> geometric_mean(const std::vector<double>& values);
 
 }  // namespace batchmm::bench

@@ -4,8 +4,19 @@
 
 #include <algorithm>
 
+#include "cases/reject.hpp"
+
 namespace batchmm::cases {
 namespace {
+
+// A profiler's row has under 1 KiB.
+constexpr std::size_t kMaxRowMiB = 1;
+
+bool is_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos &&
+         std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+}
 
 bool is_line_break(char letter) { return letter == '\r' || letter == '\n'; }
 
@@ -37,8 +48,10 @@ class RowParser {
     int taken = 0;
     for (; !complete_ && !row_.malformed && !rest.empty(); ++taken) {
       const std::string_view line = take_line(rest);
-      row_.malformed =
-          csv_parse(&parser_, line.data(), line.size(), add_cell, end_row, this) != line.size();
+      const bool is_too_long = text.size() - rest.size() > kMaxRowMiB << 20;
+      if (is_too_long && taken == 0) reject("line {} is over {} MiB long", row_.line, kMaxRowMiB);
+      row_.malformed = is_too_long || csv_parse(&parser_, line.data(), line.size(), add_cell,
+                                                end_row, this) != line.size();
     }
     if (row_.malformed || csv_fini(&parser_, add_cell, end_row, this) != 0) {
       take_line(text);
@@ -74,19 +87,20 @@ bool CsvReader::next(CsvRow& row) {
 }
 
 std::string csv_cell(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  const bool formula = first != std::string_view::npos &&
-                       std::string_view("=+-@").find(text[first]) != std::string_view::npos;
-  std::string cell = std::string(formula ? "'" : "").append(text);
+  std::string cell = std::string(is_formula(text) ? "'" : "").append(text);
   // Spreadsheets may split at any of the delimiters.
   const auto needs_quotes = [](char letter) {
-    return letter == ',' || letter == ';' || letter == '\t' || letter == '"' ||
+    return letter == ',' || letter == ';' || letter == '\t' || letter == '|' || letter == '"' ||
            is_line_break(letter);
   };
   if (std::ranges::none_of(cell, needs_quotes)) return cell;
   std::string quoted(2 * cell.size() + 2, '\0');  // Enough if every letter is a quote.
   quoted.resize(csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
   return quoted;
+}
+
+std::string_view unmarked(std::string_view cell) {
+  return cell.starts_with('\'') && is_formula(cell.substr(1)) ? cell.substr(1) : cell;
 }
 
 }  // namespace batchmm::cases

@@ -18,7 +18,7 @@ class CsvReader {
  public:
   CsvReader(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
 
-  /// Overwrites `row`; false at the end.
+  /// Overwrites `row`; false at the end. Throws Error for a line beyond the limit.
   bool next(CsvRow& row);
   [[nodiscard]] char delimiter() const { return delimiter_; }
 
@@ -30,5 +30,7 @@ class CsvReader {
 
 /// The text as a cell that a spreadsheet shows as text, and never runs as a formula.
 std::string csv_cell(std::string_view text);
+/// A cell's text, without the mark that csv_cell() puts before a formula.
+std::string_view unmarked(std::string_view cell);
 
 }  // namespace batchmm::cases

@@ -11,6 +11,7 @@ namespace {
 
 // Over a million of a profiler's rows; it ends an endless stream.
 constexpr std::int64_t kMaxTableMiB = 512;
+constexpr int kMaxTitleRows = 1000;
 
 /// A column's name without its case and word breaks, so that "Trans A" names trans_a.
 std::string column_key(std::string_view title) {
@@ -96,17 +97,18 @@ Sheet find_sheet(std::string_view text, bool (*is_header)(const Header&), std::s
   // delimiters take turns, so that a wrong one never reads the whole of a long table.
   CsvReader readers[] = {{text, ','}, {text, ';'}, {text, '\t'}, {text, '|'}};
   CsvRow row;
-  for (bool more = true; std::exchange(more, false);) {
+  for (int titles = 0; titles < kMaxTitleRows; ++titles) {
     for (CsvReader& reader : readers) {
       if (!reader.next(row)) continue;
-      more = true;
       Sheet sheet{Header(row, reader.delimiter()), reader};
       if (!is_header(sheet.header)) continue;
       if (!Sheet(sheet).next(row)) reject("the table has a header but no rows");
       return sheet;
     }
   }
-  reject("no header row names {}", wanted);
+  const bool has_more = readers[0].next(row);
+  reject("no header row names {}{}", wanted,
+         has_more ? fmt::format(", in the first {} rows", kMaxTitleRows) : "");
 }
 
 std::string read_table_text(const std::string& path) {

@@ -36,7 +36,7 @@ class CaseParser {
     out_dtype_.read(row, problem.out_dtype, parse_any_case_dtype);
     force_.read(row, problem.strategy,
                 [](std::string_view cell) { return parse_strategy(normalized(cell)); });
-    chip_.read(row, problem.chip, normalized);
+    chip_.read(row, problem.chip, [](std::string_view cell) { return normalized(unmarked(cell)); });
     hf32_.read(row, problem.ascend.hf32, parse_flag);
     tf32_.read(row, problem.tf32, parse_flag);
     b_nz_.read(row, problem.ascend.b_nz, parse_flag);

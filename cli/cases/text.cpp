@@ -43,15 +43,17 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
-std::string replaced(std::string text, std::string_view from, char to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at)) {
-    text.replace(at, from.size(), 1, to);
+std::string replaced(std::string_view text, std::string_view from, char to) {
+  std::string result;
+  for (const char letter : text) {
+    result += letter;
+    while (result.ends_with(from)) result.replace(result.size() - from.size(), from.size(), 1, to);
   }
-  return text;
+  return result;
 }
 
 std::string normalized(std::string_view text) {
-  std::string result = replaced(std::string(trimmed(text)), kNoBreakSpace, ' ');
+  std::string result = replaced(trimmed(text), kNoBreakSpace, ' ');
   for (char& letter : result) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   }
@@ -91,6 +93,14 @@ bool parse_flag(std::string_view text) {
   if (word == "1" || word == "1.0" || word == "true" || word == "yes") return true;
   if (word == "0" || word == "0.0" || word == "false" || word == "no") return false;
   reject("{} is not 0 or 1", excerpt(text));
+}
+
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
+  std::int64_t number = 0;
+  if (read_whole(trimmed(text), number) != std::errc{} || number < least || number > most) {
+    reject("{} is not a whole number from {} to {}", excerpt(text), least, most);
+  }
+  return number;
 }
 
 std::int64_t parse_decimal_or_hex(std::string_view text) {

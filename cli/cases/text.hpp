@@ -15,7 +15,7 @@ std::string_view trimmed(std::string_view text);
 /// The pieces between separators, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// With `to` in place of each `from`.
-std::string replaced(std::string text, std::string_view from, char to);
+std::string replaced(std::string_view text, std::string_view from, char to);
 /// In lower case, without the spaces around it.
 std::string normalized(std::string_view text);
 /// In quotes for a message, and cut short if it is long.
@@ -27,6 +27,8 @@ bool looks_like_shape(std::string_view text);
 Dims parse_shape(std::string_view text);
 /// 0 or 1, true or false, yes or no.
 bool parse_flag(std::string_view text);
+/// Always decimal, even after a leading 0.
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 /// A whole number that is not negative, in decimal or after 0x in hexadecimal.
 std::int64_t parse_decimal_or_hex(std::string_view text);
 /// A finite number with a decimal point.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 
 #include "cases/text.hpp"
 #include "render.hpp"
@@ -25,12 +24,11 @@ Exit status: 0 for [PASS], and 1 for anything else.)";
 /// CLI11 would read 064 as octal.
 void add_extent(CLI::App& app, const std::string& name, std::int64_t& extent, const char* help) {
   const auto store = [name, &extent](const std::string& text) {
-    const char* end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, extent).ptr == end && extent > 0 && extent <= INT32_MAX) {
-      return;
+    try {
+      extent = cases::parse_integer(text, 1, INT32_MAX);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
     }
-    throw CLI::ValidationError(name, fmt::format("{} is not a whole number from 1 to {}",
-                                                 cases::excerpt(text), INT32_MAX));
   };
   app.add_option_function<std::string>(name, store, help)->type_name("")->required();
 }

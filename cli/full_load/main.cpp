@@ -43,6 +43,7 @@ void fill(cases::Tensor& tensor, cases::Random& random) {
 }
 
 Verification run_and_verify(cli::Job& job, const Plan& plan) {
+  const cli::Progress progress("multiplying...");
   cli::Operands operands = cli::load_operands(job, 0);
   cases::Random random(0);
   fill(operands.a, random);
@@ -93,9 +94,12 @@ bool execute(const Arguments& arguments) {
   if (!verification.passed) return false;
 
   std::vector<NamedProfile> kernels;
-  if (shape.stays_resident) kernels.push_back({"full_load", plan.profile()});
-  kernels.push_back(
-      {"n_buffer", cli::plan_of(sample_job(arguments, Strategy::asw_basic), target).profile()});
+  {
+    const cli::Progress progress("timing the kernels...");
+    if (shape.stays_resident) kernels.push_back({"full_load", plan.profile()});
+    kernels.push_back(
+        {"n_buffer", cli::plan_of(sample_job(arguments, Strategy::asw_basic), target).profile()});
+  }
   std::string text = fmt::format(
       "\n[profile] Predicted for a first launch on the {}; nothing here is measured.\n{}", kChip,
       Profile::table(kernels));

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -97,19 +98,41 @@ def test_a_described_chip_plans_as_the_built_in_one(batchmm):
     Path("copy.json").write_text(description, encoding="utf-8-sig")
     (copied,) = batchmm.records(f"{SCORES} --target copy.json")
     (built_in,) = batchmm.records(f"{SCORES} --target 950pr-28")
-    assert {**copied, "target": ""} == {**built_in, "target": ""}
+    assert {**copied, "target": ""} == {**built_in, "target": "", "chip": "copy.json"}
     listed = batchmm.succeed("info --target 950pr-28").splitlines()
     assert [line.split()[0] for line in listed] == list(json.loads(description))
 
 
-def test_a_chip_is_named_after_its_file_and_its_results_plan_again(batchmm):
+@pytest.mark.parametrize(
+    "named, shown",
+    [({}, "Mine.json"), ({"name": "950PR"}, "Mine.json"), ({"name": "-a|=b"}, "'-a|=b")],
+)
+def test_a_described_chips_results_plan_again_for_it(batchmm, named, shown):
     Path("chips").mkdir()
-    Path("chips/Mine.json").write_text('{"base": "950pr"}')
-    Path("t.csv").write_text("a,b\n8x64x64,8x64x64\n")
+    half = {"base": "950pr", "cube_cores": 16, "vector_cores": 32}
+    Path("chips/Mine.json").write_text(json.dumps(half | named))
+    Path("t.csv").write_text("a,b\n80x64x64,80x64x64\n")
     first = batchmm.succeed("plan --cases t.csv --target chips/Mine.json")
-    assert read_csv(first)[0]["chip"] == "Mine.json"
+    assert read_csv(first)[0]["chip"] == shown
+    assert "|" not in shown or f'"{shown}"' in first
     Path("t.csv").write_text(first)
     assert batchmm.succeed("plan --cases t.csv --target chips/Mine.json") == first
+
+
+@pytest.mark.parametrize(
+    "name, shown",
+    [
+        ("芯片😀".encode(), "芯片😀"),
+        ("芯".encode("gbk")[1:] + b"x\xe8\x8a", "\ufffdx\ufffd\ufffd"),
+        ("a\uffffb".encode(), "a\ufffdb"),
+        (b"a\xed\xa0\x80", "a\ufffd"),
+    ],
+)
+def test_a_picture_is_well_formed_whatever_a_chips_file_is_called(batchmm, name, shown):
+    file = os.fsdecode(name + b".json")
+    Path(file).write_text('{"base": "950pr"}')
+    assert batchmm([*SCORES.split(), "--target", file, "--svg", "p.svg"]).returncode == 0
+    assert shown in "".join(ElementTree.parse("p.svg").getroot().itertext())
 
 
 @pytest.mark.parametrize(

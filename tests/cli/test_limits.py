@@ -1,5 +1,6 @@
 """Input beyond the stated limits, scarce memory, Ctrl-C, and progress on a terminal."""
 
+import contextlib
 import os
 import pty
 import resource
@@ -30,6 +31,9 @@ def write_npy(header, length=None):
         (f"plan {'1x' * 32}1 1x1", "32"),
         ("plan --cases /dev/zero", "under 512 MiB"),
         ("plan --cases huge.csv", "under 512 MiB"),
+        ("plan --cases wide.csv", "line 1 is over 1 MiB"),
+        ("plan --cases other.csv", "in the first 1000 rows"),
+        ("plan 2x2 2x2 --threads 1025", "from 0 to 1024"),
         ("plan 2x2 2x2 --target /dev/zero", "under 64 KiB"),
         ("plan a.npy 2x2", "header"),
         ("profile 100000x100000 100000x100000 --dtype f16", "too much work for the device model"),
@@ -43,6 +47,8 @@ def write_npy(header, length=None):
 def test_what_is_beyond_a_limit_is_refused_within_a_gigabyte(batchmm, arguments, phrase):
     with open("huge.csv", "w") as file:
         file.truncate(1 << 32)
+    Path("wide.csv").write_text("," * 2**21)
+    Path("other.csv").write_text("id,time\n" * 1001 + "a,b\n2x2,2x2\n")
     write_npy(b"{", length=2**32 - 1)
     batchmm.refuse(arguments, phrase, preexec_fn=within_a_gigabyte)
 
@@ -85,3 +91,26 @@ def test_a_long_command_shows_progress_and_ctrl_c_loses_nothing(batchmm, argumen
         assert process.wait(60) == -signal.SIGINT
     os.close(screen)
     assert (os.listdir(), Path("old").read_text()) == (["old"], "old")
+
+
+def test_ctrl_c_while_the_output_is_written_leaves_no_draft(batchmm):
+    for _ in range(20):
+        Path("old").write_text("old")
+        with subprocess.Popen(
+            [batchmm.path, "run", "6000x1", "1x6000", "--repeat=0", "--output=old"],
+            stdout=subprocess.DEVNULL,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process:
+            # The draft has bytes only once its removal is arranged.
+            while process.poll() is None and not draft_has_bytes():
+                pass
+            process.send_signal(signal.SIGINT)
+        if Path("old").stat().st_size == len("old"):
+            assert (process.returncode, os.listdir()) == (-signal.SIGINT, ["old"])
+            return
+    pytest.fail("the signal always came too late")
+
+
+def draft_has_bytes():
+    with contextlib.suppress(FileNotFoundError):
+        return any(draft.stat().st_size for draft in Path().glob(".batchmm-*"))

@@ -113,6 +113,7 @@ def test_run_reports_consistent_numbers(batchmm):
 def test_run_says_how_it_timed(batchmm):
     assert "(one cold run)" in batchmm.succeed("run 2x2 2x2 --repeat 0")
     assert "(median of 5 warm runs)" in batchmm.succeed("run 2x2 2x2 --repeat 5")
+    assert "(median of 10 warm runs)" in batchmm.succeed("run 2x2 2x2 --repeat 010 --seed 09")
 
 
 def test_plan_needs_no_data(batchmm):
