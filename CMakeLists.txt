@@ -61,6 +61,7 @@ if(BATCHMM_CUDA)
 endif()
 
 include(GNUInstallDirs)
+include(cmake/unity.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 function(batchmm_limit_exports library)

@@ -4,6 +4,7 @@ add_library(batchmm_cann SHARED
   src/conversions.cpp src/data_type.cpp src/descriptors.cpp src/device.cpp src/einsum.cpp
   src/executor.cpp src/matmuls.cpp src/memory.cpp src/operand.cpp src/product.cpp
   src/profile_log.cpp src/status.cpp src/target.cpp)
+batchmm_compile_together(batchmm_cann)
 target_include_directories(batchmm_cann PUBLIC include)
 target_link_libraries(batchmm_cann PRIVATE batchmm::batchmm)
 batchmm_limit_exports(batchmm_cann)

@@ -16,10 +16,12 @@ target_link_libraries(bench_protocol PUBLIC batchmm_cases PRIVATE nlohmann_json:
 add_executable(race
   driver/duels.cpp driver/main.cpp driver/process.cpp driver/random_cases.cpp driver/report.cpp
   driver/results.cpp driver/roster.cpp)
+batchmm_compile_together(race)
 target_link_libraries(race PRIVATE bench_protocol CLI11::CLI11)
 
 add_library(bench_contender STATIC
   contenders/batch.cpp contenders/heat.cpp contenders/main.cpp contenders/operands.cpp)
+batchmm_compile_together(bench_contender)
 target_link_libraries(bench_contender PUBLIC bench_protocol OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 add_custom_target(bench)

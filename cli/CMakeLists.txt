@@ -12,6 +12,7 @@ add_library(batchmm_command STATIC
   profiler/table.cpp profiler/times.cpp profiler_report.cpp render.cpp render_columns.cpp
   render_json.cpp report.cpp run.cpp table_command.cpp table_printer.cpp table_summary.cpp
   target.cpp timing.cpp units.cpp)
+batchmm_compile_together(batchmm_command APART arguments.cpp chip_file.cpp output_file.cpp)
 target_link_libraries(batchmm_command
   PUBLIC batchmm_cases
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -10,6 +10,14 @@ foreach(language C CXX)
   set(CMAKE_${language}_FLAGS_RELEASE "-O1" CACHE STRING "")
 endforeach()
 
+# Optimising a sanitizer's checks in the CPU's kernels takes over a minute a file.
+set(BATCHMM_KERNEL_OPTIMISATION -O0 CACHE STRING "")
+# A sanitizer finds nothing in code that this machine cannot run.
+file(STRINGS /proc/cpuinfo avx512_lines REGEX avx512vl)
+if(NOT avx512_lines)
+  set(BATCHMM_AVX512 OFF CACHE BOOL "")
+endif()
+
 # Python can only preload a shared runtime, and a process cannot hold two.
 if(BATCHMM_SANITIZERS MATCHES address)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_HOST_SYSTEM_PROCESSOR}.so

@@ -5,6 +5,10 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   src/cupy.cpp src/module.cpp src/numpy.cpp src/plans.cpp src/product.cpp src/torch.cpp)
+batchmm_compile_together(_native)
+if(TARGET nanobind-static)
+  batchmm_compile_together(nanobind-static)
+endif()
 target_link_libraries(_native PRIVATE batchmm::batchmm)
 # Debian links its own NumPy's headers, which may be of version 1, into Python's include folder.
 target_include_directories(_native SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})

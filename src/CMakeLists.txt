@@ -36,6 +36,7 @@ endfunction()
 add_subdirectory(cpu/kernels)
 add_subdirectory(ascend)
 add_subdirectory(cuda)
+batchmm_compile_together(batchmm_cuda_plans APART rules/merge_batch.cpp)
 
 batchmm_add_objects(batchmm_core
   problem/canonical.cpp
@@ -101,7 +102,11 @@ batchmm_add_objects(batchmm_core
   api/profile.cpp
   api/recent_plans.cpp
   api/targets.cpp)
-target_compile_definitions(batchmm_core PRIVATE BATCHMM_VERSION="${PROJECT_VERSION}")
+# The loops of integers.cpp inline all that they can see.
+batchmm_compile_together(batchmm_core APART cpu/strategies/integers.cpp report/ascend_svg.cpp
+  "cpu/rules/(asw_basic|base|full_load|k_zero|merge_batch|stream_k|to_mul).cpp")
+target_compile_definitions(batchmm_core PRIVATE
+  BATCHMM_VERSION="${PROJECT_VERSION}" BATCHMM_AVX512=$<BOOL:${BATCHMM_AVX512}>)
 # Vectorised copies of small structs stall on the scalar stores that have just filled them.
 target_compile_options(batchmm_core PRIVATE -fno-tree-slp-vectorize)
 target_link_libraries(batchmm_core PRIVATE OpenMP::OpenMP_CXX)

@@ -9,33 +9,40 @@ else()
 endif()
 include(GoogleTest)
 
+add_library(test_support OBJECT support/oracle.cpp support/reference.cpp support/tensor.cpp)
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_options(test_support PUBLIC -ffp-contract=off)
+target_link_libraries(test_support PUBLIC batchmm_objects GTest::gmock)
+
 add_executable(library_tests
-  support/oracle.cpp
-  support/reference.cpp
-  support/tensor.cpp
   library/conversion_test.cpp
   library/einsum_test.cpp
+  library/fiber_test.cpp
   library/integers_test.cpp
   library/invariance_test.cpp
   library/kernels_test.cpp
   library/numerics_test.cpp
   library/operands_test.cpp
   library/packed_test.cpp)
-target_include_directories(library_tests PRIVATE .)
-target_compile_definitions(library_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_compile_options(library_tests PRIVATE -O1 -ffp-contract=off)
-target_link_libraries(library_tests PRIVATE batchmm_objects GTest::gmock GTest::gtest_main)
+target_link_libraries(library_tests PRIVATE test_support GTest::gtest_main)
+# The tests' own loops are short, and take longer to optimise than to run. But fiber_test.cpp needs
+# its values in registers.
+target_compile_options(library_tests PRIVATE -O0)
+set_source_files_properties(library/fiber_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # Tests run side by side, where threads that spin while they wait would starve one another.
 gtest_discover_tests(library_tests NO_PRETTY_VALUES PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
-# An emulator runs only the tests of the CPU's kernels.
+# An emulator runs only the tests of the CPU's kernels and of the fibers.
 if(CMAKE_CROSSCOMPILING)
+  batchmm_compile_together(test_support)
+  batchmm_compile_together(library_tests APART library/fiber_test.cpp)
   return()
 endif()
 
+target_sources(test_support PRIVATE support/fork.cpp support/on_model.cpp)
+batchmm_compile_together(test_support)
 target_sources(library_tests PRIVATE
-  support/fork.cpp
-  support/on_model.cpp
   library/ascend_kernels_test.cpp
   library/ascend_plans_test.cpp
   library/ascend_profile_test.cpp
@@ -55,6 +62,8 @@ target_sources(library_tests PRIVATE
   library/model_timing_test.cpp
   library/planner_test.cpp
   library/runtime_test.cpp)
+batchmm_compile_together(library_tests
+  APART library/cuda_planner_test.cpp library/fiber_test.cpp library/manual_test.cpp)
 
 include(manual_snippets.cmake)
 batchmm_copy_snippets(${CMAKE_CURRENT_BINARY_DIR}/manual snippets)
@@ -63,11 +72,16 @@ set_source_files_properties(library/manual_test.cpp PROPERTIES
 
 # These two give the figures in docs/profiling.md.
 foreach(tool calibrate tune_sample)
-  add_executable(${tool} calibration/${tool}.cpp support/tensor.cpp)
-  target_include_directories(${tool} PRIVATE .)
-  target_compile_definitions(${tool} PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-  target_link_libraries(${tool} PRIVATE batchmm_objects)
+  add_executable(${tool} calibration/${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE test_support)
 endforeach()
+
+if(BATCHMM_ACLNN)
+  add_executable(aclnn_tests aclnn/threads_test.cpp)
+  target_compile_options(aclnn_tests PRIVATE -O0)
+  target_link_libraries(aclnn_tests PRIVATE batchmm_cann GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(aclnn_tests NO_PRETTY_VALUES PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+endif()
 
 add_executable(c_api_test library/c_api_test.c)
 target_compile_definitions(c_api_test PRIVATE EXPECTED_VERSION="${PROJECT_VERSION}")
@@ -102,11 +116,13 @@ if(BATCHMM_PYTHON)
     ${CMAKE_CURRENT_SOURCE_DIR}/python --ignore=${CMAKE_CURRENT_SOURCE_DIR}/python/torch)
   set_property(TEST python.numpy PROPERTY ENVIRONMENT
     PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive ${preload})
+  set_property(TEST python.numpy PROPERTY COST 100)
   if(BATCHMM_ACLNN)
     add_test(NAME aclnn COMMAND ${python} -m pytest -q --capture=sys -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/aclnn)
     set_property(TEST aclnn PROPERTY ENVIRONMENT
       BATCHMM=$<TARGET_FILE:batchmm_cli> CANN_LIBRARIES=$<TARGET_FILE_DIR:batchmm_cann>
       PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive ${preload})
+    set_property(TEST aclnn PROPERTY COST 100)
   endif()
 endif()
 

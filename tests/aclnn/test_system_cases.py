@@ -16,6 +16,7 @@ ROWS = list(csv.DictReader(TABLE.read_text().splitlines())) if TABLE.is_file() e
 DTYPES = {"f16": f16, "bf16": bf16, "f32": f32, "i16": np.int16, "i32": np.int32, "i64": np.int64}
 # Half the step between numbers: relative, and among the subnormals.
 ROUNDING = {f16: (2**-11, 2**-25), bf16: (2**-8, 2**-126), f32: (2**-24, 2**-126)}
+THINNING = int(os.environ.get("BATCHMM_TEST_THINNING", 1))
 RANDOM = np.random.default_rng(1)
 
 
@@ -107,6 +108,7 @@ def check_product(row, a, b, target):
     [
         pytest.param(name, row, id=f"{name}-line-{line}")
         for line, row in enumerate(ROWS, 2)
+        if THINNING == 1 or (is_small(row) and line % THINNING == 0)
         for name in (["cpu", "950pr"] if is_small(row) else ["cpu"])
     ],
 )

@@ -3,6 +3,7 @@ find_program(BATCHMM_PYTEST NAMES pytest-3 pytest REQUIRED)
 
 add_executable(cli_test ascend_check_test.cpp check_test.cpp inputs_test.cpp
   verification_test.cpp "${PROJECT_SOURCE_DIR}/cli/full_load/verification.cpp")
+batchmm_compile_together(cli_test)
 target_link_libraries(cli_test PRIVATE batchmm_command GTest::gtest_main)
 # These tests are quick to run and slow to optimise.
 target_compile_options(cli_test PRIVATE -O0)
@@ -28,4 +29,5 @@ set_property(TEST cli.end_to_end cli.manual PROPERTY ENVIRONMENT
   "HAS_CUDA=$<BOOL:${BATCHMM_CUDA}>"
   "SANITIZERS=${BATCHMM_SANITIZERS}"
   "KMP_WARNINGS=0"  # LLVM's OpenMP would add lines to the errors that the tests count.
+  "OMP_WAIT_POLICY=passive"
   "PYTHONDONTWRITEBYTECODE=1")

@@ -11,11 +11,11 @@
 namespace batchmm::cases {
 namespace {
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// A dot product with an f32 result.
-struct Dot {
-  Dot(DType dtype, const std::vector<double>& row, const std::vector<double>& column)
+struct WideDot {
+  WideDot(DType dtype, const std::vector<double>& row, const std::vector<double>& column)
       : a(tensor_of(dtype, {1, std::ssize(row)}, row)),
         b(tensor_of(dtype, {std::ssize(row), 1}, column)) {}
 
@@ -43,7 +43,7 @@ TEST(AscendCheck, CatchesADroppedProductInALongSum) {
   constexpr int kLength = 1 << 15;
   for (const DType dtype : {DType::f32, DType::f16, DType::bf16}) {
     for (const Strategy strategy : {Strategy::stream_k, Strategy::asw_basic}) {
-      Dot dot(dtype, std::vector<double>(kLength), std::vector<double>(kLength));
+      WideDot dot(dtype, std::vector<double>(kLength), std::vector<double>(kLength));
       dot.a.fill_random(1);
       dot.b.fill_random(2);
       dot.options.strategy = strategy;
@@ -57,7 +57,7 @@ TEST(AscendCheck, CatchesADroppedProductInALongSum) {
 TEST(AscendCheck, AllowsForBeatsThatALargeTotalAbsorbs) {
   std::vector<double> row(1 << 15, 0x1p-28 * 0.99);  // Each beat is just under half an ulp of 1.
   row[0] = 1;
-  Dot dot(DType::bf16, row, std::vector<double>(row.size(), 1));
+  WideDot dot(DType::bf16, row, std::vector<double>(row.size(), 1));
   dot.options.strategy = Strategy::asw_basic;
   EXPECT_EQ(dot.run(), 1);
   EXPECT_EQ(dot.check(1).failure, "");
@@ -65,7 +65,7 @@ TEST(AscendCheck, AllowsForBeatsThatALargeTotalAbsorbs) {
 }
 
 TEST(AscendCheck, TheBiasAbsorbsBeatsOnlyWhenItStartsTheSum) {
-  Dot dot(DType::f16, std::vector<double>(1024, 0x1p-5), std::vector<double>(1024, 1));
+  WideDot dot(DType::f16, std::vector<double>(1024, 0x1p-5), std::vector<double>(1024, 1));
   const Tensor bias = tensor_of(DType::f32, {1}, {0x1p24});
   dot.options.strategy = Strategy::asw_basic;
   dot.options.bias = bias.view();
@@ -78,7 +78,7 @@ TEST(AscendCheck, TheBiasAbsorbsBeatsOnlyWhenItStartsTheSum) {
 
 TEST(AscendCheck, Hf32RoundsTiesAwayExceptOnTheVectorCores) {
   const double tie = 1 + 0x1p-11;
-  Dot dot(DType::f32, {tie}, {1});
+  WideDot dot(DType::f32, {tie}, {1});
   dot.options.ascend.hf32 = true;
   for (const auto& [strategy, right] :
        {std::pair(Strategy::base, 1 + 0x1p-10), {Strategy::to_mul, tie}}) {
@@ -91,26 +91,26 @@ TEST(AscendCheck, Hf32RoundsTiesAwayExceptOnTheVectorCores) {
 }
 
 TEST(AscendCheck, SubnormalsAreNotFlushed) {
-  const Dot dot(DType::bf16, {0x1p-130, 0}, {0x1p127, 0});
+  const WideDot dot(DType::bf16, {0x1p-130, 0}, {0x1p127, 0});
   EXPECT_EQ(dot.check(dot.run()).failure, "");
   EXPECT_FALSE(dot.check(0).passed());
 }
 
 TEST(AscendCheck, TheScaledAddendIsRoundedBeforeItIsAdded) {
-  Dot dot(DType::f32, {-3e38, 0}, {1, 0});
+  WideDot dot(DType::f32, {-3e38, 0}, {1, 0});
   const Tensor addend = tensor_of(DType::f32, {1, 1}, {3e38});
   dot.options.addend = addend.view();
   dot.options.beta = 2;
-  EXPECT_EQ(dot.run(), kInf);
-  EXPECT_EQ(dot.check(kInf).failure, "");
+  EXPECT_EQ(dot.run(), kInfinity);
+  EXPECT_EQ(dot.check(kInfinity).failure, "");
   EXPECT_FALSE(dot.check(3e38).passed());
 }
 
 TEST(AscendCheck, InfinityPassesOnlyWhereItCanArise) {
-  const Dot overflow(DType::f32, {3e38, 3e38, -3e38}, {1, 1, 1});
+  const WideDot overflow(DType::f32, {3e38, 3e38, -3e38}, {1, 1, 1});
   EXPECT_EQ(overflow.check(overflow.run()).failure, "");
-  EXPECT_FALSE(overflow.check(-kInf).passed());
-  EXPECT_FALSE(Dot(DType::f32, {1, 2}, {3, 4}).check(kInf).passed());
+  EXPECT_FALSE(overflow.check(-kInfinity).passed());
+  EXPECT_FALSE(WideDot(DType::f32, {1, 2}, {3, 4}).check(kInfinity).passed());
 }
 
 }  // namespace

@@ -88,7 +88,8 @@ def test_make_takes_the_commands_shown():
 
 def test_the_build_options_and_extras_shown_exist():
     options = set(re.findall(r"(?:[ `]-D|cmake\.define\.)(?!CMAKE_)(\w+)=", MANUAL))
-    declared = re.findall(r"^(?:option|set)\((\w+)", (ROOT / "CMakeLists.txt").read_text(), re.M)
+    build = "".join(path.read_text() for path in [ROOT / "CMakeLists.txt", *ROOT.glob("cmake/*")])
+    declared = re.findall(r"^(?:option|set)\((\w+)", build, re.M)
     assert options and options <= set(declared)
     extras = set(re.findall(r"pip install '\.\[(\w+)\]'", MANUAL))
     table = (ROOT / "pyproject.toml").read_text().partition("optional-dependencies]")[2]

@@ -5,6 +5,7 @@ set(sources
 
 function(batchmm_add_cuda_tests name)
   add_executable(${name} ${sources} ${ARGN})
+  batchmm_compile_together(${name})
   target_include_directories(${name} PRIVATE ..)
   target_compile_options(${name} PRIVATE -O1 -ffp-contract=off)
 endfunction()
@@ -24,6 +25,8 @@ endif()
 batchmm_add_cuda_runner(batchmm_on_stand_in intrinsics.hpp nullptr runner)
 batchmm_object_library(cuda_stand_in stand_in/blas.cpp stand_in/block.cpp stand_in/intrinsics.cpp
   stand_in/memory.cpp stand_in/runtime.cpp stand_in/shared_memory.cpp)
+batchmm_compile_together(batchmm_on_stand_in)
+batchmm_compile_together(cuda_stand_in)
 add_library(stand_in_objects INTERFACE)
 target_include_directories(stand_in_objects INTERFACE stand_in stand_in/include)
 target_link_libraries(stand_in_objects INTERFACE batchmm_host_objects)

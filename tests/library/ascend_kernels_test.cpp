@@ -17,8 +17,6 @@ using testing::HasSubstr;
 constexpr std::array kChips{"950pr", "950pr-28"};
 constexpr std::array kInputTypes{DType::f16, DType::bf16, DType::f32};
 
-bool one_in(Random& random, int chances) { return draw(random, 1, chances) == 1; }
-
 template <class Choices>
 auto pick(Random& random, const Choices& choices) {
   return choices[draw(random, 0, std::ssize(choices) - 1)];

@@ -7,13 +7,12 @@
 #include "ascend/usage.hpp"
 #include "report/ascend_plan.hpp"
 #include "support/ascend.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
 
 using ascend::Chip;
-
-bool one_in(Random& random, int chances) { return draw(random, 1, chances) == 1; }
 
 std::int64_t up_to_bits(Random& random, int bits) {
   const std::int64_t value = draw(random, 1, std::int64_t{1} << draw(random, 0, bits));
@@ -109,7 +108,7 @@ TEST(AscendProperties, APlanExistsAndFitsItsBuffers) {
   Random random(1);
   for (const Chip& chip : ascend::built_in_chips()) {
     std::set<Strategy> reached;
-    for (int trial = 0; trial < 200'000; ++trial) {
+    for (int trial = 0; trial < 200'000 / thinning(); ++trial) {
       const Planned planned(random, chip, trial % 2 == 0 ? 9 : 14);
       ASSERT_TRUE(settings_are_usable(planned));
       reached.insert(planned.plan.choice.strategy);
@@ -118,6 +117,7 @@ TEST(AscendProperties, APlanExistsAndFitsItsBuffers) {
             << planned.explain();
       }
     }
+    if (thinning() > 1) continue;  // The rarest strategy needs every trial.
     EXPECT_EQ(reached.size(), chip.is_reserved() ? 6 : kStrategyCount) << chip.name;
   }
 }
@@ -133,7 +133,7 @@ TEST(AscendProperties, APlanThatDoesNotFitIsKeptAndMarked) {
 TEST(AscendProperties, DescribedChipsAndForcedStrategiesGiveUsablePlans) {
   Random random(2);
   int plans = 0;
-  for (int trial = 0; trial < 20'000; ++trial) {
+  for (int trial = 0; trial < 20'000 / thinning(); ++trial) {
     const std::int64_t cores = up_to_bits(random, 7);
     const Record description{
         {"base", "950pr"},
@@ -161,13 +161,13 @@ TEST(AscendProperties, DescribedChipsAndForcedStrategiesGiveUsablePlans) {
       }
     }
   }
-  EXPECT_GT(plans, 10'000);
+  EXPECT_GT(plans, 10'000 / thinning());
 }
 
 TEST(AscendProperties, TheScheduleHandsOutAllWorkOnce) {
   Random random(3);
   std::set<Strategy> reached;
-  for (int trial = 0; trial < 200'000; ++trial) {
+  for (int trial = 0; trial < 200'000 / thinning(); ++trial) {
     const Chip& chip = ascend::built_in_chips()[trial % ascend::built_in_chips().size()];
     const Planned planned(random, chip, 10 + trial % 4);
     const ascend::Schedule schedule(planned.plan);

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "support/oracle.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
@@ -31,17 +32,19 @@ struct Product {
 TEST_P(SameBits, AloneOrInAnyBatch) {
   std::set<Strategy> strategies;
   for (const std::int64_t k : {1, 3, 64, 700, 4500}) {
-    const Product whole(dtype, k > 64 ? 3 : 40, 150, 140, k, random);
+    const std::int64_t deep_batch = thinning() > 1 ? 1 : 3;
+    const Product whole(dtype, k > 64 ? deep_batch : 40, 150, 140, k, random);
     for (const std::int64_t batch : {std::int64_t{1}, whole.c.view().shape[0]}) {
       for (const std::int64_t m : {1, 3, 20, 150}) {
         for (const std::int64_t n : {1, 3, 20, 140}) {
           const View a = corner(whole.a, {batch, m, k});
           const View b = corner(whole.b, {batch, k, n});
           const Tensor c(Layout(dtype, {batch, m, n}));
-          matmul(a, b, c);
           const Plan plan(a, b, c.view());
-          ASSERT_TRUE(same_bits(c, corner(whole.c, {batch, m, n}))) << plan.explain();
           strategies.insert(plan.strategy());
+          if (k > 3 && is_thinned_out()) continue;
+          matmul(a, b, c);
+          ASSERT_TRUE(same_bits(c, corner(whole.c, {batch, m, n}))) << plan.explain();
         }
       }
     }
@@ -54,6 +57,7 @@ TEST_P(SameBits, InAnyLayout) {
     for (const std::int64_t k : {5, 301}) {
       const Product dense(dtype, 5, side, side + 1, k, random);
       for (int trial = 0; trial < 40; ++trial) {
+        if (trial > 3 && is_thinned_out()) continue;
         const auto scramble = [&](const View& view) {
           return Tensor(scrambled(dtype, view.shape, false, random));
         };
@@ -72,6 +76,7 @@ TEST_P(SameBits, OnAnyNumberOfThreads) {
        {Product(dtype, 3, 200, 150, 300, random), Product(dtype, 1, 12, 17, 70000, random),
         Product(dtype, 1, 2, 1, 400000, random), Product(dtype, 30001, 3, 3, 3, random)}) {
     for (const int threads : {2, 3, 7, 16}) {
+      if (threads != 3 && is_thinned_out()) continue;
       const Tensor c(serial.c.view());
       const Plan plan(serial.a.view(), serial.b.view(), c.view(), {.threads = threads});
       ASSERT_GT(plan.threads(), 1);

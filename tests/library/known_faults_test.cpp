@@ -9,12 +9,13 @@
 #include "support/fork.hpp"
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kQuietNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInf = std::numeric_limits<double>::infinity();
 
 struct Operands {
   Operands(DType dtype, const Dims& a_shape, const Dims& b_shape)
@@ -51,11 +52,11 @@ class KnownFaults : public testing::TestWithParam<const char*> {
         operands.options = {.strategy = Strategy(index), .target = GetParam()};
         if (!can_do(operands.a.view(), operands.b.view(), operands.c.view(), operands.options))
           continue;
+        if (!seen.insert(Strategy(index)).second && is_thinned_out()) continue;
         SCOPED_TRACE(concat(name(Strategy(index)), " on ", to_string(a), " @ ", to_string(b)));
         fill(operands.a);
         fill(operands.b);
         check(operands);
-        seen.insert(Strategy(index));
       }
     }
     if (longer == 0) {
@@ -91,7 +92,7 @@ INSTANTIATE_TEST_SUITE_P(, KnownFaults, testing::Values("cpu", "950pr"),
 TEST_P(KnownFaults, BetaZeroReadsNeitherTheAddendNorTheOldOutput) {
   for_each_strategy(DType::f32, [](Operands& x) {
     x.options.beta = 0;
-    x.options.addend = x.c.fill(kNan).view();
+    x.options.addend = x.c.fill(kQuietNan).view();
     expect_right(x);
   });
 }
@@ -114,8 +115,8 @@ TEST_P(KnownFaults, NoPathIgnoresAlphaOrTheBias) {
 TEST_P(KnownFaults, ANanOrInfinityCrossesNoPaddedTail) {
   for_each_strategy(DType::f16, [](Operands& x) {
     if (x.k() == 0) return;
-    set(x.a, {0, 1, 0, x.k() - 1}, kNan);
-    set(x.b, {1, 2, 0, x.b.view().shape.from_end(1) - 1}, kInfinity);
+    set(x.a, {0, 1, 0, x.k() - 1}, kQuietNan);
+    set(x.b, {1, 2, 0, x.b.view().shape.from_end(1) - 1}, kInf);
     expect_right(x);
   });
 }

@@ -7,8 +7,6 @@
 namespace batchmm::test {
 namespace {
 
-constexpr std::int64_t kMiB = 1 << 20;
-
 TEST(RunMap, ActsAsAnArray) {
   Random random(1);
   std::vector<int> array(20'000);

@@ -6,7 +6,6 @@ namespace {
 
 constexpr double kCyclesPerUs = 1650;
 constexpr double kBusBytesPerUs = 32 * 31 * kCyclesPerUs;
-constexpr std::int64_t kMiB = 1 << 20;
 constexpr DeviceOptions kOnlyTimes{.moves_data = false};
 
 double busy_cycles(const LaunchReport& report, Pipe pipe) {

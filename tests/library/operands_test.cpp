@@ -6,14 +6,13 @@
 
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-Layout f32(const Dims& shape) { return {DType::f32, shape}; }
 
 std::string refusal(const Layout& a, const Layout& b, const Layout& c,
                     const Options& options = {}) {
@@ -94,7 +93,7 @@ TEST(Operands, EmptySumsLeaveTheEpilogueAndEmptyOutputsNothing) {
 BATCHMM_TEST_EACH_DTYPE(Overlap);
 
 TEST_P(Overlap, OutputOverAnyInputGivesTheRightAnswer) {
-  for (const std::int64_t side : {3, 40, 270}) {
+  for (const std::int64_t side : {3, 40, thinning() > 1 ? 70 : 270}) {
     for (int overlapped = 0; overlapped < 6; ++overlapped) {
       Tensor memory(Layout(dtype, {3, side, side}));
       Tensor other(Layout(dtype, {2, side, side}));

@@ -6,6 +6,7 @@
 #include "cpu/run/execute.hpp"
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
@@ -17,6 +18,7 @@ BATCHMM_TEST_EACH_DTYPE(Packing);
 TEST_P(Packing, StripsMatchTheReferenceOnEveryInstructionSet) {
   int in_strips = 0;
   for (int trial = 0; trial < 24; ++trial) {
+    if (trial > 2 && is_thinned_out()) continue;
     const std::int64_t k = trial % 8 == 0 ? draw(random, 4097, 4400) : draw(random, 16, 600);
     const std::int64_t n = draw(random, trial % 8 == 0 ? 256 : 64, 330);
     const Dims a_shape{draw(random, 1, 2), 1, draw(random, 1, trial % 8 == 0 ? 2 : 30), k};

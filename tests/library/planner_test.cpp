@@ -12,7 +12,6 @@ using testing::HasSubstr;
 
 constexpr std::array kIsas{Isa::portable, Isa::avx2, Isa::avx512, Isa::avx512_bf16, Isa::neon};
 
-Layout f32(const Dims& shape) { return {DType::f32, shape}; }
 Layout f32_transposed(const Dims& shape) { return column_major(DType::f32, shape); }
 
 Problem problem_of(const Layout& a, const Layout& b) {

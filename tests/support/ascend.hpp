@@ -10,6 +10,8 @@
 
 namespace batchmm::test {
 
+inline bool one_in(Random& random, int chances) { return draw(random, 1, chances) == 1; }
+
 struct AscendCase {
   Dims a, b;
   DType dtype = DType::f16;

@@ -11,6 +11,8 @@
 
 namespace batchmm::test {
 
+inline Layout f32(const Dims& shape) { return {DType::f32, shape}; }
+
 /// A desktop core's caches.
 cpu::Machine usual_machine(cpu::Isa isa, int threads);
 /// Caches so small that modest products are cut into many blocks.

@@ -16,6 +16,8 @@ namespace batchmm::test {
 using namespace AscendC;        // NOLINT(google-build-using-namespace)
 using namespace ascend::model;  // NOLINT(google-build-using-namespace)
 
+inline constexpr std::int64_t kMiB = 1 << 20;
+
 inline constexpr const char* kNoError = "no error";
 inline constexpr FixpipeConfig kToUb{CO2Layout::ROW_MAJOR, true};
 

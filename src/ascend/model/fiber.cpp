@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "ascend/model/stack_switch.hpp"
 #include "batchmm/error.hpp"
 
 // AddressSanitizer must be told of each change of stacks. These are null unless it is in the
@@ -25,20 +26,11 @@ namespace {
 constexpr std::size_t kStackBytes = 256 << 10;
 constexpr std::size_t kGuardBytes = 64 << 10;
 
-thread_local Fiber* running = nullptr;
+thread_local Fiber* current_fiber = nullptr;
 
 template <class... Parameters>
 void tell_sanitizer(void (*function)(Parameters...), std::type_identity_t<Parameters>... values) {
   if (function != nullptr) function(values...);
-}
-
-// Not swapcontext(), about which AddressSanitizer warns even when it is told.
-void switch_context(ucontext_t& from, const ucontext_t& to) {
-  volatile bool is_back = false;
-  getcontext(&from);
-  if (is_back) return;
-  is_back = true;
-  setcontext(&to);
 }
 
 }  // namespace
@@ -50,10 +42,7 @@ Fiber::Fiber(const std::function<void()>& body)
   if (mapping_ == MAP_FAILED)
     throw Error(ErrorCode::out_of_memory, "no memory for a modelled core");
   mprotect(mapping_, kGuardBytes, PROT_NONE);
-  getcontext(&inside_);
-  inside_.uc_stack.ss_sp = stack();
-  inside_.uc_stack.ss_size = kStackBytes;
-  makecontext(&inside_, enter, 0);
+  inside_ = prepare_stack(stack() + kStackBytes, enter);
 }
 
 Fiber::~Fiber() {
@@ -62,12 +51,12 @@ Fiber::~Fiber() {
   munmap(mapping_, kGuardBytes + kStackBytes);
 }
 
-bool Fiber::is_running() { return running != nullptr; }
+bool Fiber::is_running() { return current_fiber != nullptr; }
 
 char* Fiber::stack() const { return static_cast<char*>(mapping_) + kGuardBytes; }
 
 void Fiber::enter() {
-  Fiber& self = *running;
+  Fiber& self = *current_fiber;
   tell_sanitizer(__sanitizer_finish_switch_fiber, nullptr, &self.caller_.bottom,
                  &self.caller_.bytes);
   try {
@@ -80,12 +69,12 @@ void Fiber::enter() {
 }
 
 void Fiber::resume() {
-  running = this;
+  current_fiber = this;
   void* saved = nullptr;
   tell_sanitizer(__sanitizer_start_switch_fiber, &saved, stack(), kStackBytes);
-  switch_context(outside_, inside_);
+  batchmm_switch_stack(&outside_, inside_);
   tell_sanitizer(__sanitizer_finish_switch_fiber, saved, nullptr, nullptr);
-  running = nullptr;
+  current_fiber = nullptr;
   if (thrown_) std::rethrow_exception(thrown_);
 }
 
@@ -93,7 +82,7 @@ void Fiber::pause() {
   void* saved = nullptr;
   tell_sanitizer(__sanitizer_start_switch_fiber, ended_ ? nullptr : &saved, caller_.bottom,
                  caller_.bytes);
-  switch_context(inside_, outside_);
+  batchmm_switch_stack(&inside_, outside_);
   tell_sanitizer(__sanitizer_finish_switch_fiber, saved, nullptr, nullptr);
 }
 

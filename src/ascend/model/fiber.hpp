@@ -2,8 +2,7 @@
 // on a stack of its own.
 #pragma once
 
-#include <ucontext.h>
-
+#include <cstddef>
 #include <exception>
 #include <functional>
 
@@ -37,8 +36,8 @@ class Fiber {
   const std::function<void()>& body_;
   void* mapping_;
   Stack caller_;  // Known only under AddressSanitizer.
-  ucontext_t inside_{};
-  ucontext_t outside_{};
+  void* inside_ = nullptr;
+  void* outside_ = nullptr;
   std::exception_ptr thrown_;
   bool ended_ = false;
 };

@@ -28,11 +28,14 @@ const KernelSet& kernels_for(Isa isa, DType dtype) {
 
 #else
 
+constexpr bool kHasAvx512Kernels = BATCHMM_AVX512 != 0;
+
 // These features must cover the compiler flags in CMakeLists.txt. No CPU has AVX2 and FMA
 // without F16C, which Clang 16 cannot ask for.
 Isa supported_isa() {
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::portable;
+  if (!kHasAvx512Kernels) return Isa::avx2;
   if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
       !__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512dq")) {
     return Isa::avx2;
@@ -41,9 +44,14 @@ Isa supported_isa() {
 }
 
 const KernelSet& kernels_for(Isa isa, DType dtype) {
-  if (isa == Isa::avx512_bf16 && dtype == DType::bf16) return kernel_set<Isa::avx512_bf16, bf16>();
+  if constexpr (kHasAvx512Kernels) {
+    if (isa == Isa::avx512_bf16 && dtype == DType::bf16)
+      return kernel_set<Isa::avx512_bf16, bf16>();
+  }
   return visit(dtype, [isa]<class Element>(Element) -> const KernelSet& {
-    if (isa >= Isa::avx512) return kernel_set<Isa::avx512, Element>();
+    if constexpr (kHasAvx512Kernels) {
+      if (isa >= Isa::avx512) return kernel_set<Isa::avx512, Element>();
+    }
     if (isa == Isa::avx2) return kernel_set<Isa::avx2, Element>();
     return kernel_set<Isa::portable, Element>();
   });

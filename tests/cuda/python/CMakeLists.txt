@@ -7,4 +7,5 @@ set_target_properties(batchmm::batchmm PROPERTIES
   IMPORTED_LOCATION ${LIBRARY}
   INTERFACE_COMPILE_FEATURES cxx_std_20
   INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/../../../include)
+include(../../../cmake/unity.cmake)
 add_subdirectory(../../../python python)
