@@ -1,7 +1,9 @@
 # Thin wrappers over the CMake presets. Each installs what it is missing first.
-.PHONY: demo test test-arm test-package test-stand-in test-sanitized test-races bench lint clean
+.PHONY: demo test test-arm test-arm-quick test-manual test-package test-stand-in test-sanitized \
+  test-races bench lint lint-quick clean
 .NOTPARALLEL:
 
+SHELL := bash
 JOBS ?= $(shell nproc)
 BENCH_CASES ?= bench/cases.csv
 build = scripts/build.sh $(1) $(JOBS)
@@ -18,33 +20,42 @@ test:
 	ctest --test-dir build/test --parallel $(JOBS) --output-on-failure
 
 # The same tests, and a short run of each fuzzer, under AddressSanitizer and UBSan. With THINNING=N,
-# the sweeps try one case in N, and the slowest tests of the model's timing and of the manual go.
+# the sweeps try one case in N, and the slowest tests go.
 THINNING ?= 1
+if_thinned = $(if $(filter 1,$(THINNING)),,$(1))
 slowest = |AscendTuning\.(IsNever|Still)|AscendProfile\.(Meets|NeverBeats)|cli\.manual
+slowest_in_python = test_demo or half_of_l1 or loaded_once_a_core or takes_no_memory_beyond
 test-sanitized:
 	scripts/install-packages.sh build test python clang
 	scripts/venv.sh build/venv -r scripts/test-requirements.txt
 	$(call build,sanitize)
 	ASAN_OPTIONS=allocator_may_return_null=1:verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1 \
 	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0 \
-	BATCHMM_TEST_THINNING=$(THINNING) \
+	BATCHMM_TEST_THINNING=$(THINNING) PYTEST_ADDOPTS="$(call if_thinned,-k 'not ($(slowest_in_python))')" \
 	  ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure \
-	  --exclude-regex '^build\.$(if $(filter 1,$(THINNING)),,$(slowest))'
+	  --exclude-regex '^build\.$(call if_thinned,$(slowest))'
 
 # The tests with threads, under ThreadSanitizer. Archer tells it of OpenMP's synchronisation.
 test-races:
 	scripts/install-packages.sh build test clang
-	$(call build,races) library_tests
+	$(call build,races) library_tests aclnn_tests
 	OMP_TOOL_LIBRARIES=$$(llvm-config-22 --libdir)/libarcher.so \
 	TSAN_OPTIONS=ignore_noninstrumented_modules=1:allocator_may_return_null=1:halt_on_error=1 \
 	  ctest --test-dir build/races --parallel $(JOBS) --output-on-failure \
 	  --tests-regex 'Callers|Threads|RecentPlans|Spans.*f32|^Memory'
 
 # On x86-64: cross-compiles, and holds the NEON kernels to the same reference under an emulator.
-test-arm:
+test-arm test-arm-quick: test-%:
 	scripts/install-packages.sh build arm
-	$(call build,arm)
-	ctest --test-dir build/arm --parallel $(JOBS) --output-on-failure
+	$(call build,$*)
+	BATCHMM_TEST_THINNING=$(THINNING) ctest --test-dir build/$* --parallel $(JOBS) --output-on-failure
+
+# The manual's own make, cmake and pip commands. For some: make test-manual ONLY='cmake or pip'
+test-manual:
+	scripts/install-packages.sh build python package
+	scripts/venv.sh build/venv -r scripts/test-requirements.txt
+	source scripts/choose-compiler.sh && CC=$${CC:-gcc} CXX=$${CXX:-g++} PYTHONDONTWRITEBYTECODE=1 \
+	  build/venv/bin/python -m pytest -v -p no:cacheprovider -k '$(ONLY)' tests/build/test_manual_builds.py
 
 # Installs with pip in each way, then runs the PyTorch tests on the wheel.
 test-package:
@@ -66,11 +77,11 @@ bench:
 	$(call build,bench)
 	build/bench/bench/race $(BENCH_CASES) $(BENCH_ARGS)
 
-lint:
+lint lint-quick:
 	scripts/install-packages.sh build test python clang lint
 	bench/install-peers.sh build/peers
 	scripts/install-torch.sh build/torch
-	scripts/lint.sh $(JOBS)
+	scripts/lint.sh $@ $(JOBS)
 
 clean:
 	rm -rf build
