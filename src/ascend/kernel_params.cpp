@@ -8,8 +8,6 @@
 namespace batchmm::ascend {
 namespace {
 
-constexpr std::int64_t kOperandFractalBytes = kCube * kBlockBytes;
-constexpr std::int64_t kSumFractalBytes = kCube * kCube * kSumBytes;
 // The bias table is filled in pairs of blocks.
 constexpr std::int64_t kBiasCopyBytes = 2 * kBlockBytes;
 
@@ -140,7 +138,7 @@ void lay_out_buffers(CubeParams& p, const Plan& plan) {
 
   lay_out_l1(p, plan);
   for (Slots* slots : {&p.a.l0, &p.b.l0})
-    *slots = spread_over(chip.l0_bytes, p.l0_buffers, kOperandFractalBytes, slots->bytes);
+    *slots = spread_over(chip.l0_bytes, p.l0_buffers, kFractalBytes, slots->bytes);
   p.bias_table =
       spread_over(chip.bias_table_bytes, p.l0_buffers, kBiasCopyBytes, p.bias_table.bytes);
   p.l0c = spread_over(chip.l0c_bytes, p.l0c_buffers, kSumFractalBytes, sums * kSumBytes);

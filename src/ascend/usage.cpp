@@ -53,7 +53,7 @@ std::optional<CoreBuffer> buffer_beyond_one_call(const Plan& plan) {
         operand->l1.bytes / matrices > kMaxNzMatrixBytes)
       return kL1;
   }
-  if (p.batch_out > 1 && p.l0c.bytes / p.batch_out > UINT16_MAX * kCube * kSumBytes) return kL0c;
+  if (p.batch_out > 1 && p.l0c.bytes / p.batch_out > UINT16_MAX * kSumRowBytes) return kL0c;
   return std::nullopt;
 }
 

@@ -13,6 +13,11 @@ inline constexpr std::int64_t kCube = 16;
 inline constexpr std::int64_t kBlockBytes = 32;
 /// The cube accumulates in fp32, and the bias table holds fp32.
 inline constexpr std::int64_t kSumBytes = 4;
+/// A fractal of an operand has 16 rows of one block,
+inline constexpr std::int64_t kFractalBytes = kCube * kBlockBytes;
+/// and one of L0C has 16 rows of 16 sums.
+inline constexpr std::int64_t kSumRowBytes = kCube * kSumBytes;
+inline constexpr std::int64_t kSumFractalBytes = kCube * kSumRowBytes;
 /// One half of a buffer fills while the other is used.
 inline constexpr std::int64_t kDoubleBuffer = 2;
 /// Four buffers, where they fit, let transfers run further ahead.

@@ -134,7 +134,7 @@ struct OuterProductParams {
 /// The summing kernels cut UB into this many units, each of which holds one piece in f32.
 inline constexpr std::int64_t kSummerUnits = 8;
 BATCHMM_HOST_DEVICE constexpr std::int64_t summer_unit_bytes(std::int64_t ub_bytes) {
-  return round_down(ub_bytes / kSummerUnits, kCube * kSumBytes);
+  return round_down(ub_bytes / kSummerUnits, kSumRowBytes);
 }
 
 }  // namespace batchmm::ascend

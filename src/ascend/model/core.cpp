@@ -17,8 +17,8 @@ thread_local Core* running = nullptr;
 
 // Transfers touch whole units of these sizes.
 std::int64_t grain(Space space) {
-  if (space == Space::l0a || space == Space::l0b) return kCube * kBlockBytes;
-  return space == Space::l0c ? kCube * kSumBytes : kBlockBytes;
+  if (space == Space::l0a || space == Space::l0b) return kFractalBytes;
+  return space == Space::l0c ? kSumRowBytes : kBlockBytes;
 }
 
 }  // namespace

@@ -7,12 +7,11 @@
 namespace batchmm::ascend::model {
 namespace {
 
-constexpr std::int64_t kFractalBytes = kCube * kCube * kSumBytes;
-
 template <class Fractals, class Visit>
 void for_each_fractal(Fractals& fractals, const Region& region, Visit visit) {
   region.for_each_stretch([&](std::int64_t first, std::int64_t end) {
-    for (std::int64_t i = first / kFractalBytes; i * kFractalBytes < end; ++i) visit(fractals[i]);
+    for (std::int64_t i = first / kSumFractalBytes; i * kSumFractalBytes < end; ++i)
+      visit(fractals[i]);
   });
 }
 
@@ -84,7 +83,7 @@ void Rendezvous::require_clear() const {
 }
 
 std::optional<const UnitFlags::Turn*> UnitFlags::await(const Region& region, bool full) {
-  fractals_.resize(ceil_div(l0c_bytes_, kFractalBytes));
+  fractals_.resize(ceil_div(l0c_bytes_, kSumFractalBytes));
   const Turn* latest = nullptr;
   bool ready = true;
   for_each_fractal(fractals_, region, [&](const Fractal& fractal) {
@@ -103,7 +102,8 @@ void UnitFlags::turn(const Region& region, bool full, Turn turn) {
 void UnitFlags::require_clear() const {
   const auto full = std::ranges::find_if(fractals_, &Fractal::full);
   if (full == fractals_.end()) return;
-  full->turn->origin.fault(kUnpairedFlag, "marks byte ", (full - fractals_.begin()) * kFractalBytes,
+  full->turn->origin.fault(kUnpairedFlag, "marks byte ",
+                           (full - fractals_.begin()) * kSumFractalBytes,
                            " of L0C full, and no Fixpipe with unitFlag = 3 drains it");
 }
 

@@ -56,7 +56,7 @@ class Call : public Origin {
         machine(core.launch.machine) {}
 };
 
-/// Stores part of `values` in GM, adding it to what is there if the kernel asked for atomic adds.
+/// Stores `count` values, adding them to what is there if the kernel asked for atomic adds.
 void store_result(Memory& memory, std::int64_t at, DType dtype, Values& values, std::int64_t count,
                   bool atomic_add);
 

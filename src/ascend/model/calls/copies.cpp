@@ -6,7 +6,6 @@ namespace batchmm::ascend::model {
 namespace {
 
 constexpr std::int64_t kMaxStrideBytes = (std::int64_t{1} << 40) - 1;
-constexpr std::int64_t kFractalBytes = kCube * kBlockBytes;
 
 // For two regions with the same loops.
 void copy_runs(const Operand& to, const Operand& from) {

@@ -7,7 +7,6 @@ namespace {
 
 using Params = AscendC::FixpipeParamsArch3510<>;
 
-constexpr std::int64_t kSumRowBytes = kCube * kSumBytes;
 enum DualMode { kSingle, kSplitRows, kSplitColumns };
 
 // The part of the sums that goes to one destination.

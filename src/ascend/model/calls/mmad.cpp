@@ -9,7 +9,6 @@ namespace batchmm::ascend::model {
 namespace {
 
 constexpr std::int64_t kRowsAtOnce = 4;
-constexpr std::int64_t kSumRowBytes = kCube * kSumBytes;
 
 // Without fused multiply-adds, every version gives the same bits.
 #ifdef __x86_64__
@@ -149,7 +148,6 @@ struct Product {
 void mmad(const Place& c, const Place& a, const Place& b, const Place* bias, DType dtype,
           const AscendC::MmadParams& params, Site site) {
   constexpr std::int64_t kMaxExtent = 4095;
-  constexpr std::int64_t kFractalBytes = kCube * kBlockBytes;
   const Call call("Mmad", site);
   const std::int64_t m = params.m;
   const std::int64_t n = params.n;
@@ -163,7 +161,7 @@ void mmad(const Place& c, const Place& a, const Place& b, const Place* bias, DTy
   const bool is_vector = m == 1 && !params.disableGemv;
   const bool has_bias = !params.cmatrixInitVal && (bias != nullptr || params.cmatrixSource);
   const std::int64_t line_bytes = round_up(k * size_of(dtype), kBlockBytes);
-  const Operand sums = call.operand("destination", c, Space::l0c, kCube * kSumRowBytes,
+  const Operand sums = call.operand("destination", c, Space::l0c, kSumFractalBytes,
                                     {0, padded(m) * padded(n) * kSumBytes});
   const Operand left = call.operand("A", a, Space::l0a, kFractalBytes,
                                     {0, (is_vector ? 1 : padded(m)) * line_bytes});
