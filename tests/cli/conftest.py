@@ -1,7 +1,9 @@
 """CTest gives the paths of the commands under test in the environment."""
 
+import contextlib
 import json
 import os
+import pty
 import subprocess
 
 import numpy as np
@@ -22,6 +24,18 @@ class Command:
         result = self(arguments, **options)
         assert (result.returncode, result.stderr) == (0, b"")
         return result.stdout.decode()
+
+    def watch(self, arguments):
+        """Returns the results, and what a terminal on standard error was sent."""
+        screen, terminal = pty.openpty()
+        result = self(arguments, stderr=terminal)
+        os.close(terminal)
+        shown = b""
+        # A terminal that has been read to its end gives an error.
+        with open(screen, "rb", buffering=0) as stream, contextlib.suppress(OSError):
+            while more := stream.read(1024):
+                shown += more
+        return result.stdout.decode(), shown
 
     def records(self, arguments):
         return [json.loads(line) for line in self.succeed(f"{arguments} --json").splitlines()]

@@ -33,6 +33,13 @@ def test_the_resident_operand_is_loaded_once_a_core(full_load, arguments, operan
     assert "full_load" in labels and "n_buffer" in labels
 
 
+def test_a_terminal_shows_progress(full_load):
+    assert full_load.watch("64 64 9000") == (
+        full_load.succeed("64 64 9000"),
+        b"\x1b[Kmultiplying...\r\x1b[K\r\x1b[Ktiming the kernels...\r\x1b[K\r",
+    )
+
+
 def test_half_of_l1_is_counted_in_bf16(full_load):
     assert "\n[PASS]" in full_load.succeed("256 512 8192")
 

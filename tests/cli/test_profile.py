@@ -2,9 +2,6 @@
 
 import itertools
 import json
-import os
-import pty
-import select
 import statistics
 from collections import defaultdict
 from pathlib import Path
@@ -192,14 +189,7 @@ def test_a_bad_cell_is_named_and_the_rest_go_on(batchmm, cells, cause):
 
 def test_a_terminal_shows_progress_while_the_results_go_elsewhere(batchmm):
     expected, _ = table(batchmm, "profile", SHAPES)
-    screen, terminal = pty.openpty()
-    result = batchmm("profile --cases t.csv", stderr=terminal)
-    shown = b""
-    while shown.count(b"\x1b[K") < 4 and select.select([screen], [], [], 10)[0]:
-        shown += os.read(screen, 1000)
-    os.close(terminal)
-    os.close(screen)
-    assert (result.stdout.decode(), shown) == (
+    assert batchmm.watch("profile --cases t.csv") == (
         expected,
         b"\x1b[Kline 2...\r\x1b[K\r\x1b[Kline 3...\r\x1b[K\r",
     )
