@@ -6,8 +6,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "batchmm/error.hpp"
 #include "cases/reject.hpp"
-#include "render.hpp"
 
 namespace batchmm::cli {
 namespace {

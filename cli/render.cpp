@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "batchmm/error.hpp"
 #include "cases/csv.hpp"
 
 namespace batchmm::cli {
@@ -28,19 +29,6 @@ std::string value_of(const Field& field) {
   if (const auto* number = std::get_if<double>(&field.value)) return fmt::to_string(*number);
   if (const auto* text = std::get_if<std::string>(&field.value)) return *text;
   return "";
-}
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code < 0x20 || code == 0x7f) {
-      shown += fmt::format("\\x{:02x}", code);
-    } else {
-      shown += letter;
-    }
-  }
-  return shown;
 }
 
 std::string render_list(const Record& record) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "batchmm/record.hpp"
 
@@ -10,9 +9,6 @@ namespace batchmm::cli {
 
 /// Empty for a blank field.
 std::string value_of(const Field& field);
-
-/// With control characters spelled out, so that it stays on one line and cannot steer a terminal.
-std::string printable(std::string_view text);
 
 /// A line for each field.
 std::string render_list(const Record& record);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "batchmm/error.hpp"
 #include "cases/fields.hpp"
 #include "comparison.hpp"
 #include "render.hpp"

@@ -4,8 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "batchmm/error.hpp"
 #include "cases/text.hpp"
-#include "render.hpp"
 
 namespace batchmm::full_load {
 namespace {
@@ -59,7 +59,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   } catch (const CLI::Success&) {
     fmt::print(stderr, "{}", app.help());
   } catch (const CLI::ParseError& error) {
-    fmt::print(stderr, "full_load: {}\n\n{}", cli::printable(error.what()), app.help());
+    fmt::print(stderr, "full_load: {}\n\n{}", printable(error.what()), app.help());
   }
   return std::nullopt;
 }

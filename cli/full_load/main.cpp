@@ -4,6 +4,7 @@
 #include <exception>
 #include <vector>
 
+#include "batchmm/error.hpp"
 #include "cases/fields.hpp"
 #include "cases/random.hpp"
 #include "console.hpp"
@@ -12,7 +13,6 @@
 #include "full_load/verification.hpp"
 #include "operands.hpp"
 #include "optional_output.hpp"
-#include "render.hpp"
 
 namespace batchmm::full_load {
 namespace {
@@ -119,7 +119,7 @@ int main(int argc, char** argv) {
     const auto arguments = full_load::parse_arguments(argc, argv);
     return arguments && full_load::execute(*arguments) ? 0 : 1;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "full_load: %s\n", cli::printable(error.what()).c_str());
+    std::fprintf(stderr, "full_load: %s\n", printable(error.what()).c_str());
     return 1;
   }
 }

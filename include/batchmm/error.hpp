@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "batchmm/export.h"
 
@@ -24,5 +25,21 @@ class BATCHMM_API Error : public std::runtime_error {
  private:
   ErrorCode code_;
 };
+
+/// `text` as messages quote it: with control characters spelled out, as in \x1b, so that it stays
+/// on one line and cannot steer a terminal.
+inline std::string printable(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string shown;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 0x20 || code == 0x7f) {
+      shown += {'\\', 'x', kDigits[code / 16], kDigits[code % 16]};
+    } else {
+      shown += letter;
+    }
+  }
+  return shown;
+}
 
 }  // namespace batchmm

@@ -2,7 +2,6 @@
 
 #include <sstream>
 #include <string>
-#include <string_view>
 
 #include "batchmm/error.hpp"
 
@@ -14,17 +13,6 @@ std::string concat(const Parts&... parts) {
   text.imbue(std::locale::classic());
   (text << ... << parts);
   return text.str();
-}
-
-/// Users' text, with control characters spelled out so that it stays on its line.
-inline std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char letter : text) {
-    const int code = static_cast<unsigned char>(letter);
-    shown += code < 0x20 || code == 0x7f ? concat("\\x", std::hex, code / 16, code % 16)
-                                         : std::string(1, letter);
-  }
-  return shown;
 }
 
 /// Refuses bad input. Kept out of line so that checks cost the hot path one branch each.
