@@ -1,5 +1,5 @@
 # Tests link these objects directly, to reach what the library hides. The first has all but those
-# that run on a GPU.
+# that the GPU's stand-in replaces.
 add_library(batchmm_host_objects INTERFACE)
 target_include_directories(batchmm_host_objects INTERFACE . ../include)
 target_link_libraries(batchmm_host_objects INTERFACE OpenMP::OpenMP_CXX)

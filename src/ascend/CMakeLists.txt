@@ -63,21 +63,18 @@ batchmm_add_objects(batchmm_model
   model/memory.cpp
   model/pipes.cpp
   model/races.cpp
-  model/stack_switch.cpp
   model/calls/call.cpp
   model/calls/copies.cpp
   model/calls/fixpipe.cpp
   model/calls/mmad.cpp
   model/calls/sync.cpp
   model/calls/vector.cpp)
-batchmm_compile_together(batchmm_model APART model/flags.cpp model/calls/mmad.cpp model/stack_switch.cpp)
+batchmm_compile_together(batchmm_model)
 target_link_libraries(batchmm_model PRIVATE OpenMP::OpenMP_CXX)
-# The switch does not change shadow stacks, so the library must not claim to work with them.
-set(no_shadow_stack -fcf-protection=none)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-  set(no_shadow_stack -mbranch-protection=none)
-endif()
-set_source_files_properties(model/stack_switch.cpp PROPERTIES COMPILE_OPTIONS "${no_shadow_stack};-fno-lto")
+# Apart, since the GPU's stand-in has its own.
+batchmm_object_library(batchmm_stack_switch model/stack_switch.cpp)
+target_sources(batchmm PRIVATE $<TARGET_OBJECTS:batchmm_stack_switch>)
+target_sources(batchmm_objects INTERFACE $<TARGET_OBJECTS:batchmm_stack_switch>)
 
 # Linking this makes "kernel_operator.h" the device model's.
 add_library(batchmm_ascend_model INTERFACE)

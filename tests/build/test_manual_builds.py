@@ -39,6 +39,7 @@ def test_command(command, clone, tmp_path):
     environment = {
         **os.environ,
         "CMAKE_CXX_COMPILER_LAUNCHER": shutil.which("ccache"),
+        "CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count()),
         "CCACHE_BASEDIR": str(clone.parent),
         "CCACHE_DIR": str(ROOT / "build/ccache"),
         "CCACHE_IGNOREOPTIONS": "-std=c++20",

@@ -27,6 +27,13 @@ batchmm_object_library(cuda_stand_in stand_in/blas.cpp stand_in/block.cpp stand_
   stand_in/memory.cpp stand_in/runtime.cpp stand_in/shared_memory.cpp)
 batchmm_compile_together(batchmm_on_stand_in)
 batchmm_compile_together(cuda_stand_in)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_sources(cuda_stand_in PRIVATE stand_in/stack_switch.cpp)
+  # It does not change shadow stacks, so the tests must not claim to work with them.
+  set_source_files_properties(stand_in/stack_switch.cpp PROPERTIES COMPILE_OPTIONS -fcf-protection=none)
+else()
+  target_sources(cuda_stand_in PRIVATE ${PROJECT_SOURCE_DIR}/src/ascend/model/stack_switch.cpp)
+endif()
 add_library(stand_in_objects INTERFACE)
 target_include_directories(stand_in_objects INTERFACE stand_in stand_in/include)
 target_link_libraries(stand_in_objects INTERFACE batchmm_host_objects)

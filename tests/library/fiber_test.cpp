@@ -1,4 +1,3 @@
-// The change of stacks is written in assembly for each architecture.
 #include "ascend/model/fiber.hpp"
 
 #include <gtest/gtest.h>

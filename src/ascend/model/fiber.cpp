@@ -42,7 +42,7 @@ Fiber::Fiber(const std::function<void()>& body)
   if (mapping_ == MAP_FAILED)
     throw Error(ErrorCode::out_of_memory, "no memory for a modelled core");
   mprotect(mapping_, kGuardBytes, PROT_NONE);
-  inside_ = prepare_stack(stack() + kStackBytes, enter);
+  inside_ = prepare_stack({stack(), kStackBytes}, enter);
 }
 
 Fiber::~Fiber() {
