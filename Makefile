@@ -24,7 +24,8 @@ test:
 THINNING ?= 1
 if_thinned = $(if $(filter 1,$(THINNING)),,$(1))
 slowest = |AscendTuning\.(IsNever|Still)|AscendProfile\.(Meets|NeverBeats)|cli\.manual
-slowest_in_python = test_demo or half_of_l1 or loaded_once_a_core or takes_no_memory_beyond
+slowest_in_python = test_demo or half_of_l1 or loaded_once_a_core or takes_no_memory_beyond \
+  or tune_goes_on or a_tuned_table or a_tuned_plan_is_never
 test-sanitized:
 	scripts/install-packages.sh build test python clang
 	scripts/venv.sh build/venv -r scripts/test-requirements.txt

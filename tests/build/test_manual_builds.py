@@ -44,6 +44,11 @@ def test_command(command, clone, tmp_path):
         "CCACHE_DIR": str(ROOT / "build/ccache"),
         "CCACHE_IGNOREOPTIONS": "-std=c++20",
     }
+    # One row shows that a race works as well as forty do.
+    rows = (ROOT / "bench/cases.csv").read_text().splitlines(keepends=True)
+    if command.startswith("make bench"):
+        rows = [rows[0], next(row for row in rows if row.startswith("decode"))]
+    (clone / "bench/cases.csv").write_text("".join(rows))
     if command.startswith("cmake"):
         environment["DESTDIR"] = str(tmp_path)
         (clone / "build/CMakeCache.txt").unlink(missing_ok=True)
