@@ -36,7 +36,6 @@ endfunction()
 add_subdirectory(cpu/kernels)
 add_subdirectory(ascend)
 add_subdirectory(cuda)
-batchmm_compile_together(batchmm_cuda_plans APART rules/merge_batch.cpp)
 
 batchmm_add_objects(batchmm_core
   problem/canonical.cpp

@@ -8,6 +8,7 @@ batchmm_add_objects(batchmm_cuda_plans
   rules/merge_batch.cpp
   rules/table.cpp
   rules/tiles.cpp)
+batchmm_compile_together(batchmm_cuda_plans)
 
 # Adds the object libraries that run plans, and lists them in `libraries`. `gpu_header` has the
 # kernels' intrinsics. The tests build the same sources again, for their stand-in.

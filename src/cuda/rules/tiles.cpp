@@ -14,7 +14,7 @@ namespace {
 // This also keeps a step's pieces, and an item's runs, within what a Divider takes.
 constexpr std::int64_t kMaxSlotBytes = 64 << 10;
 constexpr std::int64_t kMaxItemElements = 16384;
-constexpr std::int64_t kMaxSide = 2048;
+constexpr std::int64_t kMaxItemSide = 2048;
 constexpr std::int64_t kMaxSplitBytes = 64 << 20;
 
 class Search {
@@ -25,7 +25,7 @@ class Search {
   /// Returns whether items of this size fit.
   bool try_items(std::int64_t matrices, std::int64_t rows, std::int64_t columns,
                  std::optional<Operand> resident) {
-    if (std::max(rows, columns) > kMaxSide || matrices * rows * columns > kMaxItemElements)
+    if (std::max(rows, columns) > kMaxItemSide || matrices * rows * columns > kMaxItemElements)
       return false;
     Tiling tiling{.matrices = matrices, .rows = rows, .columns = columns, .resident = resident};
     bool fits = false;
