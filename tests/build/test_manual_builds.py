@@ -32,11 +32,9 @@ def clone(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("command", sorted(set(COMMAND.findall(MANUAL))))
-def test_command(command, clone, tmp_path):
-    if "CUDA" in command and not shutil.which("nvcc"):
-        pytest.skip("needs nvcc")
-    environment = {
+@pytest.fixture
+def environment(clone):
+    return {
         **os.environ,
         "CMAKE_CXX_COMPILER_LAUNCHER": shutil.which("ccache"),
         "CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count()),
@@ -44,6 +42,12 @@ def test_command(command, clone, tmp_path):
         "CCACHE_DIR": str(ROOT / "build/ccache"),
         "CCACHE_IGNOREOPTIONS": "-std=c++20",
     }
+
+
+@pytest.mark.parametrize("command", sorted(set(COMMAND.findall(MANUAL))))
+def test_command(command, clone, environment, tmp_path):
+    if "CUDA" in command and not shutil.which("nvcc"):
+        pytest.skip("needs nvcc")
     # One row shows that a race works as well as forty do.
     rows = (ROOT / "bench/cases.csv").read_text().splitlines(keepends=True)
     if command.startswith("make bench"):
@@ -69,3 +73,12 @@ def test_command(command, clone, tmp_path):
     if "NPU_ARCH needs the CANN toolkit" in done.stderr:
         pytest.skip("needs CANN")
     assert done.returncode == 0, done.stderr
+
+
+def test_a_static_library_of_separate_files_installs(clone, environment):
+    options = "-DBUILD_SHARED_LIBS=OFF -DBATCHMM_UNITY=OFF -DBATCHMM_ACLNN=OFF"
+    command = f"""cmake -S . -B build/static {options}
+                  cmake --build build/static
+                  tests/build/installed.sh "$PWD" "$PWD/build/static"
+               """
+    assert subprocess.run(["bash", "-ec", command], cwd=clone, env=environment).returncode == 0
