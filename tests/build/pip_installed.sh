@@ -12,16 +12,8 @@ trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 
-# A repository of our own has the uncommitted changes too, and git never doubts its owner.
-mkdir "$work/source"
-git ls-files -z --cached --others --exclude-standard |
-  tar --create --null --files-from=- --ignore-failed-read |
-  tar --extract --no-same-owner --directory="$work/source"
+tests/build/copy_tree.sh "$work/source"
 cd "$work"
-git -C source init --quiet
-git -C source add --all
-git -C source -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false \
-  commit --quiet --no-verify --message=Copy
 
 awk '/^```python/ { inside = 1; next } inside && /^```/ { exit } inside' source/README.md >example.py
 [[ -s example.py ]] || { echo "The README has no Python example" >&2; exit 1; }

@@ -18,17 +18,7 @@ COMMAND = re.compile(r"(?:^    |# or: )((?:\w+=\w+ )?(?:make|cmake|pip install) 
 @pytest.fixture(scope="session")
 def clone(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clone")
-    subprocess.run(
-        f"""git -C '{ROOT}' ls-files -z --cached --others --exclude-standard |
-              tar -C '{ROOT}' --create --null --files-from=- --ignore-failed-read |
-              tar --extract --no-same-owner
-            git init --quiet && git add --all
-            git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false \
-              commit --quiet --no-verify --message=Copy""",
-        shell=True,
-        cwd=folder,
-        check=True,
-    )
+    subprocess.run([ROOT / "tests/build/copy_tree.sh", folder], check=True)
     return folder
 
 
