@@ -1,5 +1,7 @@
 // What must hold of the device model's times whatever its fitted constants are.
+#include "ascend/model/global_memory.hpp"
 #include "support/small_kernels.hpp"
+#include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
@@ -125,6 +127,33 @@ TEST(ModelTiming, ABufferLargerThanL2IsMostlyGoneByItsSecondRead) {
   Reader reader(288 * kMiB);
   reader.read(32);
   EXPECT_GT(reader.read(32).l2_miss_bytes, 0.9 * 288 * kMiB);
+}
+
+TEST(ModelTiming, L2TellsOldLinesFromNewAfterBillionsHaveEntered) {
+  if (thinning() > 1) GTEST_SKIP() << "it cannot be made shorter";
+  namespace model = ascend::model;
+  ascend::Chip chip = *ascend::find_chip("950pr");
+  chip.l2_bytes = kMiB;
+  model::GlobalMemory memory(chip, false);
+  memory.map("source", BufferRole::input, nullptr, 256 * kMiB, 1);
+  model::GlobalBuffer* source = memory.find(memory.buffers().front().address);
+  const auto misses = [&](std::int64_t start, std::int64_t bytes) {
+    const model::Transfer read{source, {start, bytes}};
+    std::int64_t lines = 0;
+    for (model::Progress progress; !progress.finished(read.region);)
+      lines += memory.move_piece(read, progress, 0).missed_lines;
+    return lines;
+  };
+
+  // Four blocks that L2 cannot hold together take turns, each after a line that was never read.
+  constexpr std::int64_t kBlock = kMiB / 2;
+  constexpr std::int64_t kBlockLines = kBlock / model::kLineBytes;
+  for (std::int64_t turn = 0; turn * kBlockLines <= std::int64_t{1} << 32; ++turn) {
+    const std::int64_t fresh = 4 * kBlock + turn * model::kLineBytes;
+    ASSERT_EQ(misses(fresh, 1), 1) << turn;
+    ASSERT_EQ(misses(turn % 4 * kBlock, kBlock), kBlockLines) << turn;
+    ASSERT_EQ(misses(fresh, 1), 0) << turn;
+  }
 }
 
 TEST(ModelTiming, CoresShareTheMemoryBus) {

@@ -1,5 +1,7 @@
 #include "ascend/model/global_memory.hpp"
 
+#include <span>
+
 namespace batchmm::ascend::model {
 namespace {
 
@@ -10,8 +12,9 @@ constexpr std::size_t kMaxBuffers = 4096;
 // The largest 950 has this much.
 constexpr std::int64_t kMemoryBytes = std::int64_t{128} << 30;
 constexpr std::int64_t kPieceBytes = 16 << 10;
-// Ages are told apart in 32 bits.
+// Lines are stamped in 32 bits, and renumbered well before those run out.
 constexpr std::int64_t kMaxL2Lines = 1 << 30;
+constexpr std::uint32_t kMaxEntered = 3U << 30;
 
 void advance(Progress& progress, const Region& region, std::int64_t bytes) {
   progress.within_run += bytes;
@@ -46,7 +49,7 @@ DeviceAddress GlobalMemory::map(std::string name, BufferRole role, const void* h
                       .address = (std::int64_t{index + 1} << kSpanBits) + kMiddle,
                       .bytes = bytes,
                       .memory = std::nullopt,
-                      .stamps = Zeroed<std::uint32_t>(bytes / kLineBytes)};
+                      .stamps = Zeroed<std::uint32_t>(ceil_div(bytes, kLineBytes))};
   if (moves_data_) {
     buffer.memory.emplace(buffer.name, Space::gm, role, bytes, element_bytes,
                           const_cast<void*>(host));
@@ -68,7 +71,21 @@ std::int64_t GlobalMemory::evict_dirty_lines() {
   return count;
 }
 
+// The lines in L2 keep their ages, and the others look as if they had never been touched.
+void GlobalMemory::renumber_lines() {
+  const std::uint32_t gone = entered_ - l2_lines_;
+  for (GlobalBuffer& buffer : buffers_) {
+    for (std::uint32_t& stamp :
+         std::span(buffer.stamps.data(), ceil_div(buffer.bytes, kLineBytes))) {
+      if (stamp != 0) stamp -= std::min(stamp, gone);  // A write would make its page resident.
+    }
+  }
+  for (DirtyLines& lines : dirty_) lines.stamp -= gone;
+  entered_ -= gone;
+}
+
 Piece GlobalMemory::move_piece(const Transfer& transfer, Progress& progress, double now) {
+  if (entered_ > kMaxEntered) renumber_lines();
   const Region& region = transfer.region;
   std::uint32_t* stamps = transfer.buffer->stamps.data();
   const bool keeps = !transfer.bypasses_l2;

@@ -69,6 +69,7 @@ class GlobalMemory {
   };
 
   [[nodiscard]] std::int64_t evict_dirty_lines();
+  void renumber_lines();
 
   const bool moves_data_;
   const double bus_rate_;
