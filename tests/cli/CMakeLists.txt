@@ -4,6 +4,7 @@ find_program(BATCHMM_PYTEST NAMES pytest-3 pytest REQUIRED)
 add_executable(cli_test ascend_check_test.cpp check_test.cpp inputs_test.cpp
   verification_test.cpp "${PROJECT_SOURCE_DIR}/cli/full_load/verification.cpp")
 batchmm_compile_together(cli_test)
+target_include_directories(cli_test PRIVATE ..)
 target_link_libraries(cli_test PRIVATE batchmm_command GTest::gtest_main)
 # These tests are quick to run and slow to optimise.
 target_compile_options(cli_test PRIVATE -O0)

@@ -1,17 +1,17 @@
 // The check's bounds for an Ascend target: wide enough for its kernels, and no wider than needed.
 #include <gtest/gtest.h>
 
-#include <limits>
 #include <vector>
 
 #include "batchmm/batchmm.hpp"
 #include "cases/check.hpp"
+#include "support/non_finite.hpp"
 #include "tensor_of.hpp"
 
 namespace batchmm::cases {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+using test::kInf;
 
 /// A dot product with an f32 result.
 struct WideDot {
@@ -101,16 +101,16 @@ TEST(AscendCheck, TheScaledAddendIsRoundedBeforeItIsAdded) {
   const Tensor addend = tensor_of(DType::f32, {1, 1}, {3e38});
   dot.options.addend = addend.view();
   dot.options.beta = 2;
-  EXPECT_EQ(dot.run(), kInfinity);
-  EXPECT_EQ(dot.check(kInfinity).failure, "");
+  EXPECT_EQ(dot.run(), kInf);
+  EXPECT_EQ(dot.check(kInf).failure, "");
   EXPECT_FALSE(dot.check(3e38).passed());
 }
 
 TEST(AscendCheck, InfinityPassesOnlyWhereItCanArise) {
   const WideDot overflow(DType::f32, {3e38, 3e38, -3e38}, {1, 1, 1});
   EXPECT_EQ(overflow.check(overflow.run()).failure, "");
-  EXPECT_FALSE(overflow.check(-kInfinity).passed());
-  EXPECT_FALSE(WideDot(DType::f32, {1, 2}, {3, 4}).check(kInfinity).passed());
+  EXPECT_FALSE(overflow.check(-kInf).passed());
+  EXPECT_FALSE(WideDot(DType::f32, {1, 2}, {3, 4}).check(kInf).passed());
 }
 
 }  // namespace

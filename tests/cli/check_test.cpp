@@ -3,18 +3,18 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 #include <vector>
 
 #include "batchmm/batchmm.hpp"
+#include "support/non_finite.hpp"
 #include "tensor_of.hpp"
 
 namespace batchmm::cases {
 namespace {
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+using test::kInf;
+using test::kNan;
 
 /// A dot product, with results that the check must pass and results that it must fail.
 struct Dot {
@@ -32,22 +32,22 @@ struct Dot {
 std::vector<Dot> dots() {
   using enum DType;
   return {
-      {"ordinary", f32, {1, 2}, {3, 4}, {11}, {11.00001, -11, 0, kNaN, kInf, -kInf}},
+      {"ordinary", f32, {1, 2}, {3, 4}, {11}, {11.00001, -11, 0, kNan, kInf, -kInf}},
       {"negative", f32, {1, 2}, {-3, -4}, {-11}, {-11.00001, -10.99999}},
       {"f64 precision", f64, {1, 2}, {3, 4}, {11}, {11 + 1e-14}},
       {"cancellation", f32, {1e8, 1, -1e8}, {1, 1, 1}, {0, 1}, {100}},
       {"zeros", f32, {0, 0}, {3, 4}, {0}, {1e-45}},
-      {"no terms", f32, {}, {}, {0}, {1e-45, kNaN}},
+      {"no terms", f32, {}, {}, {0}, {1e-45, kNan}},
       {"one f16 rounding", f16, {2048, 1.5}, {1, 1}, {2050}, {2048}},
       {"a bf16 tie", bf16, {256, 1}, {1, 1}, {256}, {255, 260}},
-      {"NaN", f32, {kNaN, 1}, {0, 1}, {kNaN}, {1, 0, kInf}},
-      {"infinity", f32, {kInf, 1}, {-2, 1}, {-kInf}, {kInf, kNaN, -3e38}},
-      {"infinity times zero", f32, {kInf}, {0}, {kNaN}, {0, kInf}},
-      {"opposed infinities", f64, {kInf, kInf}, {1, -1}, {kNaN}, {0, kInf, -kInf}},
-      {"f16 overflows", f16, {300}, {300}, {kInf}, {65504, -kInf, kNaN}},
+      {"NaN", f32, {kNan, 1}, {0, 1}, {kNan}, {1, 0, kInf}},
+      {"infinity", f32, {kInf, 1}, {-2, 1}, {-kInf}, {kInf, kNan, -3e38}},
+      {"infinity times zero", f32, {kInf}, {0}, {kNan}, {0, kInf}},
+      {"opposed infinities", f64, {kInf, kInf}, {1, -1}, {kNan}, {0, kInf, -kInf}},
+      {"f16 overflows", f16, {300}, {300}, {kInf}, {65504, -kInf, kNan}},
       {"f16 just fits", f16, {65504, 15}, {1, 1}, {65504}, {kInf}},
-      {"f32 overflows", f32, {1e30}, {1e30}, {kInf}, {3.4e38, -kInf, kNaN}},
-      {"f64 overflows", f64, {1e300}, {-1e300}, {-kInf}, {-1.7e308, kInf, kNaN}},
+      {"f32 overflows", f32, {1e30}, {1e30}, {kInf}, {3.4e38, -kInf, kNan}},
+      {"f64 overflows", f64, {1e300}, {-1e300}, {-kInf}, {-1.7e308, kInf, kNan}},
       {"a partial sum overflows", f32, {3e38, 3e38, -3e38}, {1, 1, 1}, {kInf, 3e38}, {0, -kInf}},
       {"overflow before alpha", f32, {1e30}, {1e30}, {kInf}, {1e30}, 1e-30},
       {"f32 underflows", f32, {1e-30}, {1e-30}, {0}, {1e-40}},
@@ -57,11 +57,11 @@ std::vector<Dot> dots() {
       {"f16 keeps subnormals", f16, {0x1p-12}, {0x1p-12}, {0x1p-24}, {0}},
       {"bf16 flushes results", bf16, {1e-20}, {1e-20}, {0}, {1e-36}},
       {"bf16 flushes inputs", bf16, {0x1p-130}, {0x1p127}, {0}, {0.125}},
-      {"alpha 0 is no shortcut", f32, {kInf}, {1}, {kNaN}, {0}, 0},
-      {"alpha overflows f32", f32, {2}, {-1}, {-kInf}, {kInf, kNaN, -3e38}, 1e300},
+      {"alpha 0 is no shortcut", f32, {kInf}, {1}, {kNan}, {0}, 0},
+      {"alpha overflows f32", f32, {2}, {-1}, {-kInf}, {kInf, kNan, -3e38}, 1e300},
       {"epilogue", f32, {2}, {3}, {-7}, {6, 3, -10}, 0.5, -2, 5},
-      {"beta 0 ignores NaN", f32, {2}, {3}, {6}, {kNaN}, 1, 0, kNaN},
-      {"infinite addend", f32, {2}, {3}, {-kInf}, {6, kInf, kNaN}, 1, -1, kInf},
+      {"beta 0 ignores NaN", f32, {2}, {3}, {6}, {kNan}, 1, 0, kNan},
+      {"infinite addend", f32, {2}, {3}, {-kInf}, {6, kInf, kNan}, 1, -1, kInf},
   };
 }
 

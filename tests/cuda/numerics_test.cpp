@@ -1,16 +1,13 @@
 // What docs/cuda.md promises of the arithmetic, on every strategy.
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "product.hpp"
 #include "support/float_mode.hpp"
+#include "support/non_finite.hpp"
 
 namespace batchmm::test {
 namespace {
-
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Between them these reach every strategy, with tails in M, N and K.
 template <class Function>
@@ -30,8 +27,8 @@ const Test kNonFinite("numerics.a_nan_or_infinity_stays_in_its_row_and_column", 
       Product product(shapes, random);
       const std::int64_t last = shapes.a.shape.from_end(1) - 1;
       set(product.a.host, {0, 4, last}, kNan);
-      set(product.a.host, {1, 2, 0}, kInfinity);
-      set(product.b.host, {2, last, 18}, -kInfinity);
+      set(product.a.host, {1, 2, 0}, kInf);
+      set(product.b.host, {2, last, 18}, -kInf);
       product.require_all_strategies_exact();
     });
   }
@@ -45,8 +42,7 @@ const Test kZeroFactors("numerics.beta_0_reads_no_addend_and_alpha_0_is_no_short
       for (const double alpha : {0, 2}) {
         shapes.options = {.alpha = alpha, .beta = alpha == 0 ? 1.0 : 0.0};
         Product product(shapes, random);
-        alpha == 0 ? set(product.a.host, {1, 1, 0}, kInfinity)
-                   : void(product.addend->host.fill(kNan));
+        alpha == 0 ? set(product.a.host, {1, 1, 0}, kInf) : void(product.addend->host.fill(kNan));
         product.require_all_strategies_exact();
       }
     });
@@ -79,7 +75,7 @@ const Test kF16Range("numerics.f16_overflows_and_keeps_its_subnormals", [] {
       Product product(shapes, random);
       product.a.host.fill(value);
       product.b.host.fill(2);
-      const double sum = value > 1 ? kInfinity : 2 * value * shapes.a.shape[2];
+      const double sum = value > 1 ? kInf : 2 * value * shapes.a.shape[2];
       product.for_each_strategy([&](const cuda::Plan& plan) {
         product.require_exact(plan);
         require(get(product.c.host, {0, 0, 0}) == sum);

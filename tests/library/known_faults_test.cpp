@@ -7,15 +7,13 @@
 
 #include "support/float_mode.hpp"
 #include "support/fork.hpp"
+#include "support/non_finite.hpp"
 #include "support/oracle.hpp"
 #include "support/reference.hpp"
 #include "support/thinning.hpp"
 
 namespace batchmm::test {
 namespace {
-
-constexpr double kQuietNan = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInf = std::numeric_limits<double>::infinity();
 
 struct Operands {
   Operands(DType dtype, const Dims& a_shape, const Dims& b_shape)
@@ -92,7 +90,7 @@ INSTANTIATE_TEST_SUITE_P(, KnownFaults, testing::Values("cpu", "950pr"),
 TEST_P(KnownFaults, BetaZeroReadsNeitherTheAddendNorTheOldOutput) {
   for_each_strategy(DType::f32, [](Operands& x) {
     x.options.beta = 0;
-    x.options.addend = x.c.fill(kQuietNan).view();
+    x.options.addend = x.c.fill(kNan).view();
     expect_right(x);
   });
 }
@@ -115,7 +113,7 @@ TEST_P(KnownFaults, NoPathIgnoresAlphaOrTheBias) {
 TEST_P(KnownFaults, ANanOrInfinityCrossesNoPaddedTail) {
   for_each_strategy(DType::f16, [](Operands& x) {
     if (x.k() == 0) return;
-    set(x.a, {0, 1, 0, x.k() - 1}, kQuietNan);
+    set(x.a, {0, 1, 0, x.k() - 1}, kNan);
     set(x.b, {1, 2, 0, x.b.view().shape.from_end(1) - 1}, kInf);
     expect_right(x);
   });

@@ -1,6 +1,7 @@
 // What the device model's calls compute, against Huawei's documented layouts and rounding.
 #include <cmath>
 
+#include "support/non_finite.hpp"
 #include "support/small_kernels.hpp"
 
 namespace batchmm::test {
@@ -9,8 +10,6 @@ namespace {
 using testing::ElementsAre;
 using testing::IsNan;
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
-constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 constexpr float kLargest = std::numeric_limits<float>::max();
 
 template <class T>
@@ -221,9 +220,8 @@ void pass_infinities() {
 }
 
 TEST(ModelArithmetic, MmadSaturatesUnlessBit48IsSet) {
-  const std::vector numbers{kInfinity, -kInfinity, kNan, 3.0F};
-  EXPECT_THAT(through_cube(numbers, pass_infinities),
-              ElementsAre(kInfinity, -kInfinity, IsNan(), 3));
+  const std::vector numbers{kInf, -kInf, kNan, 3.0F};
+  EXPECT_THAT(through_cube(numbers, pass_infinities), ElementsAre(kInf, -kInf, IsNan(), 3));
 
   // The bit is set for the Fixpipe alone, so that it cannot be the one that saturates.
   CubeTile<float> tile(4, 1, 1);
@@ -242,11 +240,11 @@ TEST(ModelArithmetic, FixpipeAndCastSaturateUnlessBit48IsSet) {
   const std::vector numbers{65520.0F, -kLargest, kNan};
   for (const auto to_f16 : {through_cube<half>, through_cast<half>}) {
     EXPECT_THAT(to_f16(numbers, InitSocState), ElementsAre(65504, -65504, 0));
-    EXPECT_THAT(to_f16(numbers, pass_infinities), ElementsAre(kInfinity, -kInfinity, IsNan()));
+    EXPECT_THAT(to_f16(numbers, pass_infinities), ElementsAre(kInf, -kInf, IsNan()));
   }
   for (const auto to_bf16 : {through_cube<bfloat16_t>, through_cast<bfloat16_t>}) {
     EXPECT_THAT(to_bf16(numbers, InitSocState), ElementsAre(65536, -0x1.fep127F, 0));
-    EXPECT_THAT(to_bf16(numbers, pass_infinities), ElementsAre(65536, -kInfinity, IsNan()));
+    EXPECT_THAT(to_bf16(numbers, pass_infinities), ElementsAre(65536, -kInf, IsNan()));
   }
 }
 
@@ -262,7 +260,7 @@ TEST(ModelArithmetic, FixpipeAndCastRoundToNearestEven) {
 TEST(ModelArithmetic, OfVectorArithmeticOnlyF16Saturates) {
   const auto square = [](auto to, auto from, auto /*gm*/) { Mul(to, from, from, 1); };
   EXPECT_THAT(through_ub<half>(std::vector{half(300)}, 1, square), ElementsAre(65504));
-  EXPECT_THAT(through_ub(std::vector{1e30F}, 1, square), ElementsAre(kInfinity));
+  EXPECT_THAT(through_ub(std::vector{1e30F}, 1, square), ElementsAre(kInf));
 }
 
 TEST(ModelArithmetic, Hf32KeepsTenFractionBits) {
