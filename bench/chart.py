@@ -31,7 +31,9 @@ def x_of(ratio: float) -> float:
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", colour: str = "#222") -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" fill="{colour}">{escape(words)}</text>'
+    # XML has no way to spell most control characters.
+    shown = escape("".join(letter if letter.isprintable() else " " for letter in words))
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" fill="{colour}">{shown}</text>'
 
 
 def draw(families: Ratios) -> str:

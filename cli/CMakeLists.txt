@@ -8,11 +8,11 @@ add_subdirectory(cases)
 # All of the command but main(), so that tests can link it.
 add_library(batchmm_command STATIC
   arguments.cpp chip_file.cpp commands.cpp comparison.cpp console.cpp job.cpp memory.cpp
-  npy/header.cpp npy/reader.cpp operands.cpp output_file.cpp profiler/call.cpp profiler/notation.cpp
+  npy/header.cpp npy/reader.cpp operands.cpp profiler/call.cpp profiler/notation.cpp
   profiler/table.cpp profiler/times.cpp profiler_report.cpp render.cpp render_columns.cpp
   render_json.cpp report.cpp run.cpp table_command.cpp table_printer.cpp table_summary.cpp
   target.cpp timing.cpp units.cpp)
-batchmm_compile_together(batchmm_command APART arguments.cpp chip_file.cpp output_file.cpp)
+batchmm_compile_together(batchmm_command APART arguments.cpp chip_file.cpp)
 target_link_libraries(batchmm_command
   PUBLIC batchmm_cases
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,9 +1,9 @@
 #include "commands.hpp"
 
+#include "cases/optional_output.hpp"
 #include "cases/text.hpp"
 #include "console.hpp"
 #include "job.hpp"
-#include "optional_output.hpp"
 #include "render.hpp"
 #include "report.hpp"
 #include "run.hpp"
@@ -31,7 +31,7 @@ std::string tuning_text(const Planned& planned) {
 
 Status plan_one(const Arguments& arguments, const Target& target) {
   const Job job = job_of(arguments);
-  const OptionalOutput svg("--svg", arguments.svg);
+  const cases::OptionalOutput svg("--svg", arguments.svg);
   const Planned planned(job, target, arguments.tune);
   const std::string picture = svg.make([&] { return planned.plan().svg(); });
   print(arguments.json ? render_json(plan_record(job, planned))
@@ -43,8 +43,8 @@ Status plan_one(const Arguments& arguments, const Target& target) {
 
 Status profile_one(const Arguments& arguments, const Target& target) {
   const Job job = job_of(arguments);
-  const OptionalOutput svg("--svg", arguments.svg);
-  const OptionalOutput trace("--trace", arguments.trace);
+  const cases::OptionalOutput svg("--svg", arguments.svg);
+  const cases::OptionalOutput trace("--trace", arguments.trace);
   const Planned planned(job, target, arguments.tune);
   std::optional<Progress> progress("timing the kernels on the model...");
   const Profile profile = planned.plan().profile();
@@ -61,7 +61,7 @@ Status profile_one(const Arguments& arguments, const Target& target) {
 
 Status run_one(const Arguments& arguments, const Target& target) {
   Job job = job_of(arguments);
-  const OptionalOutput output("C", arguments.output);
+  const cases::OptionalOutput output("C", arguments.output);
   const Planned planned(job, target, arguments.tune);
   const RunResult result = run_job(job, planned.plan(), arguments);
   // The file comes last, so that it changes only when the command succeeds.

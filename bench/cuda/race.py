@@ -6,6 +6,7 @@ import math
 import re
 import statistics
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -119,10 +120,24 @@ def summarize(results: list[Result]) -> list[str]:
     return [*lines, f"Below 0.95x cuBLAS: {', '.join(slower) or 'none'}"]
 
 
+def as_text(name: str) -> str:
+    """Mark what a spreadsheet would run as a formula."""
+    return f"'{name}" if name.lstrip().startswith(tuple("=+-@")) else name
+
+
+def replace_table(path: Path, results: list[Result]) -> None:
+    """Write beside the old table first, so that a full disk leaves it whole."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        write_table(draft, results)
+        draft.replace(path)
+
+
 def write_table(path: Path, results: list[Result]) -> None:
     timed = ["batchmm", "cublas", "torch", *STRATEGIES]
-    with path.open("w", newline="") as table:
-        writer = csv.writer(table)
+    with path.open("w", newline="", encoding="utf-8") as table:
+        # Spreadsheets may split at other delimiters than the comma.
+        writer = csv.writer(table, quoting=csv.QUOTE_ALL)
         writer.writerow(
             [
                 "family",
@@ -139,7 +154,7 @@ def write_table(path: Path, results: list[Result]) -> None:
                 *map(result.times.get, timed),
             ]
             writer.writerow([
-                result.case.row["family"], result.case.row["name"], result.case.dtype,
+                *(as_text(result.case.row[key]) for key in ("family", "name")), result.case.dtype,
                 result.strategy, *("" if time is None else f"{time * 1e6:.1f}" for time in times),
             ])  # fmt: skip
 
@@ -155,6 +170,8 @@ def main(words: list[str]) -> int:
     )
     parser.add_argument("--csv", type=Path, help="write every time here")
     arguments = parser.parse_args(words)
+    if arguments.csv and arguments.csv.exists() and not arguments.csv.is_file():
+        parser.error(f"--csv: {arguments.csv} is not a plain file")
 
     torch.manual_seed(0)
     # All three then sum in f32, and round once.
@@ -169,7 +186,7 @@ def main(words: list[str]) -> int:
             print(describe(results[-1]), flush=True)
             # After every case, so that a race that is cut short keeps its times.
             if arguments.csv:
-                write_table(arguments.csv, results)
+                replace_table(arguments.csv.resolve(), results)
     print(*summarize(results), sep="\n")
     ours = ("batchmm", *STRATEGIES)
     return int(any(math.isnan(result.times.get(who, 0)) for result in results for who in ours))

@@ -2,13 +2,15 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <cstdio>
 #include <cstdlib>
 #include <deque>
-#include <fstream>
 #include <random>
 #include <regex>
+#include <sstream>
 
 #include "cases/input_file.hpp"
+#include "cases/optional_output.hpp"
 #include "cases/reject.hpp"
 #include "driver/duels.hpp"
 #include "driver/process.hpp"
@@ -33,7 +35,7 @@ struct Settings {
   int rounds = 3;
   double seconds = 0.04;
   bool cold = false;
-  std::string csv_path;
+  std::optional<std::string> csv_path;
 };
 
 void set_contenders_environment(int threads) {
@@ -99,11 +101,8 @@ int race(const Settings& settings) {
   std::erase_if(chosen, [&](const Entry& x) { return !regex_search(label_of(x.problem), only); });
   if (chosen.empty()) cases::reject("no case to race");
 
-  // Tried now without harming it, so that a bad path does not cost a whole race.
-  const bool wants_csv = !settings.csv_path.empty();
-  if (wants_csv && !std::ofstream(settings.csv_path, std::ios::app)) {
-    cases::reject("cannot write {}", settings.csv_path);
-  }
+  // Checked now, so that a bad path does not cost a whole race.
+  const cases::OptionalOutput csv("--csv", settings.csv_path);
 
   set_contenders_environment(settings.threads);
   std::deque<Process> processes;
@@ -123,11 +122,10 @@ int race(const Settings& settings) {
   }
   report.print_summary(results);
   print_duels(roster, results);
-  if (wants_csv) {
-    std::ofstream csv(settings.csv_path);
-    write_csv(csv, roster, results);
-    if (!csv.flush()) cases::reject("cannot write {}", settings.csv_path);
-  }
+  std::ostringstream rows;
+  write_csv(rows, roster, results);
+  std::fflush(stdout);  // The rows may follow the report there.
+  csv.write(rows.str());
   return report_failures(roster, results) ? kExitWrong : 0;
 }
 

@@ -6,13 +6,13 @@
 
 #include "batchmm/error.hpp"
 #include "cases/fields.hpp"
+#include "cases/optional_output.hpp"
 #include "cases/random.hpp"
 #include "console.hpp"
 #include "full_load/arguments.hpp"
 #include "full_load/eligibility.hpp"
 #include "full_load/verification.hpp"
 #include "operands.hpp"
-#include "optional_output.hpp"
 
 namespace batchmm::full_load {
 namespace {
@@ -75,7 +75,7 @@ std::string describe_loads(const NamedProfile& kernel, const Arguments& argument
 }
 
 bool execute(const Arguments& arguments) {
-  const cli::OptionalOutput svg("--svg", arguments.svg);
+  const cases::OptionalOutput svg("--svg", arguments.svg);
   const Eligibility shape(arguments, describe_chip(kChip));
   const cli::Target target(kChip, 0);
   const Strategy resident = arguments.b_resident ? Strategy::b_full_load : Strategy::a_full_load;

@@ -1,6 +1,8 @@
 """The GPU's benchmark, on small cases and the stand-in. Its times mean nothing here."""
 
 import csv
+import os
+import resource
 from pathlib import Path
 
 import pytest
@@ -53,6 +55,26 @@ def test_every_contender_gets_every_layout_right(run_race, capsys):
     assert "Below 0.95x cuBLAS: none" in report
     with open("times.csv") as table:
         assert [row["cublas_us"] for row in csv.DictReader(table)] == ["1.0"] * 11
+
+
+def test_a_name_stays_text_in_the_table(run_race):
+    Path("cases.csv").write_text(CASES.replace("plain", "=1;=2"))
+    assert run_race("--only", "=1", "--csv", "times.csv") == 0
+    assert '"tiny","\'=1;=2",' in Path("times.csv").read_text()
+
+
+@pytest.mark.usefixtures("capsys")
+def test_a_failed_write_keeps_the_old_table(run_race):
+    Path("times.csv").write_text("old")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (16, usual[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            run_race("--only", "plain", "--csv", "times.csv")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert sorted(os.listdir()) == ["cases.csv", "times.csv"]
+    assert Path("times.csv").read_text() == "old"
 
 
 def test_a_wrong_result_fails_the_race(run_race, monkeypatch, capsys):

@@ -4,17 +4,17 @@
 #include <string>
 #include <string_view>
 
+#include "cases/output_file.hpp"
 #include "cases/reject.hpp"
-#include "output_file.hpp"
 
-namespace batchmm::cli {
+namespace batchmm::cases {
 
 /// The OutputFile that an option may ask for. Without one it does nothing. Errors name the option.
 class OptionalOutput {
  public:
   OptionalOutput(std::string_view option, const std::optional<std::string>& path)
       : label_(fmt::format("{} ({})", option, path.value_or(""))) {
-    if (path) cases::about(label_, [&] { file_.emplace(*path); });
+    if (path) about(label_, [&] { file_.emplace(*path); });
   }
 
   /// The report must then go elsewhere.
@@ -23,11 +23,11 @@ class OptionalOutput {
   /// The text that `content` gives, if it is wanted.
   template <class Content>
   [[nodiscard]] std::string make(Content content) const {
-    return file_ ? cases::about(label_, content) : "";
+    return file_ ? about(label_, content) : "";
   }
 
   void write(OutputFile::Parts parts) const {
-    if (file_) cases::about(label_, [&] { file_->write(parts); });
+    if (file_) about(label_, [&] { file_->write(parts); });
   }
   void write(const std::string& text) const { write({std::as_bytes(std::span(text))}); }
 
@@ -36,4 +36,4 @@ class OptionalOutput {
   std::optional<OutputFile> file_;
 };
 
-}  // namespace batchmm::cli
+}  // namespace batchmm::cases

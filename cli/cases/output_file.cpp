@@ -1,4 +1,4 @@
-#include "output_file.hpp"
+#include "cases/output_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,7 +14,7 @@
 
 #include "cases/reject.hpp"
 
-namespace batchmm::cli {
+namespace batchmm::cases {
 namespace {
 
 namespace fs = std::filesystem;
@@ -23,7 +23,7 @@ constexpr mode_t kReadWriteForAll = 0666;
 constexpr mode_t kPermissionBits = 0777;
 
 void require(bool succeeded) {
-  if (!succeeded) cases::reject("cannot write it: {}", std::strerror(errno));
+  if (!succeeded) reject("cannot write it: {}", std::strerror(errno));
 }
 
 void write_all(int descriptor, OutputFile::Parts parts) {
@@ -115,7 +115,7 @@ void inherit_access(int descriptor, const std::string& replaced) {
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path) : path_(path) {
-  if (path.empty()) cases::reject("the name is empty");
+  if (path.empty()) reject("the name is empty");
   struct stat status {};
   const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
   if (path == "-" || (exists && is_redirected_stdout(status))) {
@@ -123,14 +123,14 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
     return;
   }
   require(exists ? access(path.c_str(), W_OK) == 0 : errno == ENOENT);
-  if (S_ISDIR(status.st_mode)) cases::reject("it is a directory");
+  if (S_ISDIR(status.st_mode)) reject("it is a directory");
   if (exists && !S_ISREG(status.st_mode)) {
     kind_ = Kind::stream;
     return;
   }
   path_ = follow_links(path);
   if (access(folder_of(path_).c_str(), W_OK | X_OK) != 0) {
-    cases::reject("cannot write in its folder: {}", std::strerror(errno));
+    reject("cannot write in its folder: {}", std::strerror(errno));
   }
 }
 
@@ -159,4 +159,4 @@ void OutputFile::replace_file(Parts parts) const {
   require(std::rename(draft.c_str(), path_.c_str()) == 0);
 }
 
-}  // namespace batchmm::cli
+}  // namespace batchmm::cases

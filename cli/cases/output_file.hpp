@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-namespace batchmm::cli {
+namespace batchmm::cases {
 
 /// Where a result goes. A file is replaced in one step, so it is never seen half written and an old
 /// one survives any failure; a device or a pipe is written directly. Failures throw Error.
@@ -29,4 +29,4 @@ class OutputFile {
   std::string path_;  ///< For a file, with its symbolic links followed.
 };
 
-}  // namespace batchmm::cli
+}  // namespace batchmm::cases
