@@ -2,6 +2,7 @@
 // published timings.
 #include <gmock/gmock.h>
 
+#include "ascend/run/estimate.hpp"
 #include "ascend/usage.hpp"
 #include "calibration/published.hpp"
 #include "support/oracle.hpp"
@@ -132,6 +133,15 @@ TEST(AscendProfile, ALongTimelineIsCutAndSaysSo) {
   EXPECT_THAT(profile.trace(), AllOf(testing::SizeIs(testing::Lt(40'000'000)),
                                      HasSubstr("the timeline is cut here")));
   EXPECT_THAT(profile.svg(), AllOf(testing::SizeIs(testing::Lt(400'000)), HasSubstr("cut short")));
+}
+
+TEST(AscendProfile, TakesTheLargestCubeThatTheManualPromises) {
+  for (const DType dtype : {DType::f16, DType::bf16}) {
+    const Layout square(dtype, {49152, 49152});
+    const ascend::Plan plan({square, square, square, {}}, {}, *ascend::find_chip("950pr"),
+                            std::nullopt);
+    EXPECT_LE(ascend::estimate(plan).effort, ascend::kMostEffort);
+  }
 }
 
 TEST(AscendProfile, IsRefusedWithACause) {

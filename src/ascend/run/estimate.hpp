@@ -12,7 +12,7 @@ struct Estimate {
   double effort;
 };
 
-/// The model refuses more: some minutes of timing alone. A product of 49152 cubed is within it.
+/// The model refuses more: some minutes of timing alone. 49152 cubed in 16 bits is within it.
 inline constexpr double kMostEffort = 4e9;
 
 Estimate estimate(const Plan& plan);
