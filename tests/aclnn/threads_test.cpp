@@ -1,4 +1,5 @@
-// Several threads in the aclnn layer at once. This is C++ so that ThreadSanitizer can watch it.
+// Several threads in the aclnn layer at once, and a forked child. This is C++ so that
+// ThreadSanitizer can watch it.
 #include <gmock/gmock.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 
 #include "acl/acl.h"
 #include "aclnnop/aclnn_batch_matmul.h"
+#include "support/fork.hpp"
 
 namespace {
 
@@ -98,6 +100,11 @@ TEST_P(AclnnThreads, ShareAnOperandAndKeepTheirOwnResultsAndErrors) {
         }
       });
     }
+    for (std::jthread& caller : callers) caller.join();
+    EXPECT_TRUE(batchmm::test::holds_in_a_child([&] {
+      multiply_by_ones(7, ones, nullptr);
+      return !HasFailure();
+    }));
   }
   EXPECT_EQ(aclrtResetDevice(0), 0);
   EXPECT_EQ(aclFinalize(), 0);

@@ -1,6 +1,7 @@
 // What docs/cuda.md promises of the arithmetic, on every strategy.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "product.hpp"
 #include "support/float_mode.hpp"
@@ -133,45 +134,56 @@ const Test kRealNumbers("numerics.sums_keep_their_bound_and_their_bits", [] {
 
 const Test kFloatMode("numerics.the_callers_rounding_mode_does_not_round_alpha", [] {
   Random random(38);
-  Shapes shapes = shapes_of(DType::f32, {3, 5, 7}, {3, 7, 9});
-  shapes.options.alpha = 0.7;
-  Product product(shapes, random);
-  for (const Strategy strategy : {Strategy::iter_batch, Strategy::base}) {
-    product.run([&] {
-      const std::uint64_t usual = float_mode();
-      set_float_mode(kOddMode);
-      matmul(product.a.on_gpu(), product.b.on_gpu(), product.c.on_gpu(),
-             product.gpu_options(strategy));
-      const std::uint64_t after = float_mode();
-      set_float_mode(usual);
-      require(after == kOddMode);
-    });
-    product.require_exact(concat(name(strategy), '\n'));
-  }
+  for_each_shape(DType::f32, [&](Shapes shapes) {
+    shapes.options.alpha = 0.7;
+    Product product(shapes, random);
+    for (const Strategy strategy : product.capable_strategies()) {
+      product.run([&] {
+        const std::uint64_t usual = float_mode();
+        set_float_mode(kOddMode);
+        matmul(product.a.on_gpu(), product.b.on_gpu(), product.c.on_gpu(),
+               product.gpu_options(strategy));
+        const std::uint64_t after = float_mode();
+        set_float_mode(usual);
+        require(after == kOddMode);
+      });
+      product.require_exact(concat(name(strategy), '\n'));
+    }
+  });
 });
 
 const Test kOverlap("numerics.c_may_be_an_input", [] {
   Random random(37);
-  Shapes shapes = shapes_of(DType::f32, {3, 40, 40}, {3, 40, 40});
-  shapes.addend = shapes.c;
-  shapes.options.beta = 2;
-  for (int which = 0; which < 4; ++which) {
-    Product product(shapes, random);
-    // The last is the addend's transpose, which no order of reading and writing would save.
-    const Mirrored& shared = which == 0 ? product.a : which == 1 ? product.b : *product.addend;
-    if (which == 3) product.options.addend = shared.host.view().transposed();
-    for (const Strategy strategy : {Strategy::stream_k, Strategy::merge_batch, Strategy::iter_batch,
-                                    Strategy::a_full_load, Strategy::b_full_load, Strategy::base}) {
-      Options options = product.gpu_options(strategy);
-      if (which == 3) options.addend = shared.on_gpu().transposed();
-      product.run([&] {
-        matmul(product.a.on_gpu(), product.b.on_gpu(), shared.on_gpu(), options);
-        copy(product.c.on_gpu().data, shared.on_gpu().data, shared.host.bytes().size(),
-             product.stream);
-      });
-      product.require_exact(concat(name(strategy), ", case ", which, '\n'));
+  std::set<Strategy> seen;
+  for (const auto& [a, b] : {std::pair<Dims, Dims>{{3, 40, 40}, {3, 40, 40}},
+                             {{2, 3, 8, 8}, {2, 1, 8, 8}},
+                             {{3, 40, 1}, {3, 1, 1}},
+                             {{3, 8, 0}, {3, 0, 8}}}) {
+    Shapes shapes = shapes_of(DType::f32, a, b);
+    shapes.addend = shapes.c;
+    shapes.options.beta = 2;
+    for (int which = 0; which < 4; ++which) {
+      Product product(shapes, random);
+      // The last is the addend's transpose, which no order of reading and writing would save.
+      const Mirrored& shared = which == 0 ? product.a : which == 1 ? product.b : *product.addend;
+      const View input = which == 3 ? shared.host.view().transposed() : shared.host.view();
+      if (input.shape != shapes.c.shape) continue;
+      if (which == 3) product.options.addend = input;
+      for (const Strategy strategy : product.capable_strategies()) {
+        Options options = product.gpu_options(strategy);
+        if (which == 3) options.addend = shared.on_gpu().transposed();
+        product.run([&] {
+          matmul(product.a.on_gpu(), product.b.on_gpu(), shared.on_gpu(), options);
+          copy(product.c.on_gpu().data, shared.on_gpu().data, shared.host.bytes().size(),
+               product.stream);
+        });
+        product.require_exact(concat(name(strategy), ", case ", which, '\n'));
+        seen.insert(strategy);
+      }
     }
   }
+  // A GPU has neither iter_batch_basic nor asw_basic.
+  require(seen.size() == kStrategyCount - 2, concat(seen.size(), " strategies ran"));
 });
 
 }  // namespace

@@ -78,6 +78,14 @@ std::optional<cuda::Plan> Product::plan(std::optional<Strategy> strategy,
   }
 }
 
+std::vector<Strategy> Product::capable_strategies() const {
+  std::vector<Strategy> capable;
+  for (int strategy = 0; strategy < kStrategyCount; ++strategy) {
+    if (plan(Strategy(strategy))) capable.push_back(Strategy(strategy));
+  }
+  return capable;
+}
+
 Options Product::gpu_options(std::optional<Strategy> strategy) const {
   Options on_gpu = options;
   if (addend) on_gpu.addend = addend->on_gpu();
@@ -112,16 +120,15 @@ void Product::run(const cuda::Plan& plan) {
 
 std::vector<Strategy> Product::for_each_strategy(
     const std::function<void(const cuda::Plan&)>& check) {
-  std::vector<Strategy> ran;
-  for (int strategy = 0; strategy < kStrategyCount; ++strategy) {
-    if (const auto forced = plan(Strategy(strategy))) {
-      ran.push_back(Strategy(strategy));
-      if (is_thinned_out()) continue;
+  std::vector<Strategy> capable = capable_strategies();
+  for (const Strategy strategy : capable) {
+    if (is_thinned_out()) continue;
+    if (const auto forced = plan(strategy)) {
       run(*forced);
       check(*forced);
     }
   }
-  return ran;
+  return capable;
 }
 
 void Product::require_exact(const std::string& context) {

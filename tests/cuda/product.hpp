@@ -51,6 +51,7 @@ class Product {
   /// Empty if the strategy cannot do it. Fewer multiprocessors give each block more items.
   [[nodiscard]] std::optional<cuda::Plan> plan(std::optional<Strategy> strategy,
                                                std::int64_t multiprocessors = 2) const;
+  [[nodiscard]] std::vector<Strategy> capable_strategies() const;
   /// Those for the public API, on the GPU's copies.
   [[nodiscard]] Options gpu_options(std::optional<Strategy> strategy = std::nullopt) const;
 

@@ -1,4 +1,8 @@
 // The public API: streams, graphs, the host's memory, and refusals.
+#include <future>
+#include <latch>
+#include <list>
+
 #include "batchmm/batchmm.h"
 #include "product.hpp"
 
@@ -34,6 +38,31 @@ const Test kGraphs("streams.a_captured_product_runs_on_new_values", [] {
     require_success(cudaGraphExecDestroy(runnable));
     require_success(cudaGraphDestroy(graph));
   }
+});
+
+const Test kCallers("streams.many_callers_at_once_each_get_their_own_result", [] {
+  constexpr int kThreads = 6;
+  Random random(48);
+  std::list<Product> products;
+  for (int i = 0; i < kThreads; ++i) products.emplace_back(usual_shapes(), random);
+  std::latch start(kThreads);
+  const auto call = [&](Product& product) {
+    start.arrive_and_wait();
+    for (int round = 0; round < 10; ++round) {
+      for (const Strategy strategy : kKinds) {
+        product.run([&] {
+          matmul(product.a.on_gpu(), product.b.on_gpu(), product.c.on_gpu(),
+                 product.gpu_options(strategy));
+        });
+        product.require_exact(concat(name(strategy), '\n'));
+      }
+    }
+  };
+  std::vector<std::future<void>> callers;
+  callers.reserve(kThreads);
+  for (Product& product : products)
+    callers.push_back(std::async(std::launch::async, call, std::ref(product)));
+  for (std::future<void>& caller : callers) caller.get();
 });
 
 const Test kBesideCapture("streams.a_call_leaves_another_streams_capture_alone", [] {

@@ -1,11 +1,14 @@
 """What may be passed, what comes back, and what is copied on the way."""
 
+import functools
+import multiprocessing
 import os
 import pickle
 import subprocess
 import sys
 import threading
 import tracemalloc
+from multiprocessing.pool import ThreadPool
 
 import array_api_strict
 import drawn
@@ -112,6 +115,17 @@ def test_the_gil_is_released():
     finally:
         sys.setswitchinterval(interval)
     assert seen < len(finished) == 20
+
+
+@pytest.mark.parametrize("target", ["cpu", "950pr"])
+def test_threads_at_once_and_forked_children_get_the_same_bits(target):
+    a = np.random.default_rng(0).random((8, 100, 100), np.float32)
+    multiply = functools.partial(batchmm.matmul, a, target=target)
+    expected = multiply(a)
+    for make_pool in (ThreadPool, multiprocessing.get_context("fork").Pool):
+        with make_pool(3) as pool:
+            for result in pool.map_async(multiply, [a] * 6).get(timeout=120):
+                assert_same(result, expected)
 
 
 def test_importing_needs_neither_torch_nor_ml_dtypes():

@@ -51,6 +51,7 @@ double as_input(double value, cublasComputeType_t compute) {
 
 template <class Body>
 cublasStatus_t call(bool is_legal, const Body& body) {
+  const auto turn = take_turn();
   if (!is_legal || must_fail()) return CUBLAS_STATUS_INVALID_VALUE;
   body();
   return CUBLAS_STATUS_SUCCESS;
@@ -64,6 +65,7 @@ using namespace batchmm::stand_in;
 const char* cublasGetStatusString(cublasStatus_t /*status*/) { return "invalid value"; }
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  const auto turn = take_turn();
   return call(!is_forbidden_by_capture(), [&] { *handle = new StandInBlas; });
 }
 

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstring>
 #include <map>
+#include <thread>
 #include <utility>
 
 #include "block.hpp"
@@ -38,13 +39,14 @@ struct Stream {
 std::map<cudaStream_t, Stream> streams;
 std::map<void*, std::shared_ptr<char>> owned;
 std::map<std::pair<int, const void*>, std::size_t> shared_limits;
-int current_device = 0;
-cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+thread_local int current_device = 0;
+thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
 std::string last_fault;
 cudaStream_t last_stream = nullptr;
 
 template <class Body>
 cudaError_t call(const Body& body) {
+  const auto turn = take_turn();
   if (!controls().has_driver) return cudaErrorInsufficientDriver;
   if (must_fail()) return cudaErrorInvalidValue;
   if constexpr (std::is_void_v<decltype(body())>) {
@@ -79,6 +81,12 @@ cudaError_t own(void** memory, std::size_t bytes, int device) {
 }
 
 }  // namespace
+
+std::unique_lock<std::recursive_mutex> take_turn() {
+  static auto& mutex = *new std::recursive_mutex;
+  std::this_thread::yield();
+  return std::unique_lock(mutex);
+}
 
 Controls& controls() {
   static Controls only;
@@ -146,6 +154,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*d
 }
 
 cudaError_t cudaDeviceSynchronize() {
+  const auto turn = take_turn();
   for (const auto& entry : streams) {
     if (const cudaError_t status = wait_for(entry.first)) return status;
   }
@@ -157,12 +166,14 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
 }
 
 cudaError_t cudaFree(void* memory) {
+  const auto turn = take_turn();
   const cudaError_t status = cudaDeviceSynchronize();
   owned.erase(memory);
   return status;
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  const auto turn = take_turn();
   if (is_forbidden_by_capture()) return cudaErrorStreamCaptureUnsupported;
   return call([&] { *pool = new StandInPool{properties->location.id}; });
 }
@@ -174,12 +185,14 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*at
 
 cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool,
                                     cudaStream_t stream) {
+  const auto turn = take_turn();
   if (is_beside_capture(stream)) return cudaErrorStreamCaptureUnsupported;
   return call([&] { return own(memory, bytes, pool->device); });
 }
 
 // Even a call that fails frees, since its caller could do nothing more.
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
+  const auto turn = take_turn();
   enqueue(stream, [kept = owned.extract(memory).mapped()] {});
   return is_beside_capture(stream) ? cudaErrorStreamCaptureUnsupported : call([] {});
 }
@@ -197,6 +210,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
+  const auto turn = take_turn();
   const std::optional<int> device = device_of(address);
   return call([&] {
     *attributes = {device ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered, device.value_or(-2)};
@@ -211,6 +225,7 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribu
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 blocks, dim3 threads, void** arguments,
                              std::size_t shared_bytes, cudaStream_t stream) {
+  const auto turn = take_turn();
   using batchmm::cuda::Params;
   const std::size_t limit =
       shared_limits.try_emplace({current_device, kernel}, 48 << 10).first->second;
@@ -229,6 +244,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  const auto turn = take_turn();
   const cudaError_t status = wait_for(stream);
   streams.erase(stream);
   delete reinterpret_cast<char*>(stream);
@@ -244,6 +260,7 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  const auto turn = take_turn();
   const cudaError_t status = wait_for(event->stream);
   delete event;
   return call([&] { return status; });

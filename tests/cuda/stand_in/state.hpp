@@ -1,10 +1,11 @@
-// What the stand-in's parts share, and what tests may set and see. It serves one thread at a time.
+// What the stand-in's parts share, and what tests may set and see.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <stdexcept>
 
 #include "problem/fail.hpp"
@@ -16,6 +17,9 @@ template <class... Parts>
 [[noreturn]] void fault(const Parts&... parts) {
   throw std::logic_error(concat(parts...));
 }
+
+/// Held during each call, so that threads take turns. Between two calls, any other may come.
+std::unique_lock<std::recursive_mutex> take_turn();
 
 struct Controls {
   bool has_driver = true;
