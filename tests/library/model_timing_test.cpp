@@ -135,24 +135,34 @@ TEST(ModelTiming, L2TellsOldLinesFromNewAfterBillionsHaveEntered) {
   ascend::Chip chip = *ascend::find_chip("950pr");
   chip.l2_bytes = kMiB;
   model::GlobalMemory memory(chip, false);
-  memory.map("source", BufferRole::input, nullptr, 256 * kMiB, 1);
-  model::GlobalBuffer* source = memory.find(memory.buffers().front().address);
-  const auto misses = [&](std::int64_t start, std::int64_t bytes) {
-    const model::Transfer read{source, {start, bytes}};
+  const auto buffer_of = [&](std::int64_t bytes) {
+    memory.map("buffer", BufferRole::input, nullptr, bytes, 1);
+    return memory.find(memory.buffers().back().address);
+  };
+  const auto misses = [&](const model::Transfer& transfer) {
     std::int64_t lines = 0;
-    for (model::Progress progress; !progress.finished(read.region);)
-      lines += memory.move_piece(read, progress, 0).missed_lines;
+    for (model::Progress progress; !progress.finished(transfer.region);)
+      lines += memory.move_piece(transfer, progress, 0).missed_lines;
     return lines;
   };
 
-  // Four blocks that L2 cannot hold together take turns, each after a line that was never read.
+  // Four blocks that L2 cannot hold together take turns. Each follows a read of less than a line,
+  // and a write of a line that was never touched, which goes to the bus in the next turn.
   constexpr std::int64_t kBlock = kMiB / 2;
   constexpr std::int64_t kBlockLines = kBlock / model::kLineBytes;
+  model::GlobalBuffer* blocks = buffer_of(4 * kBlock);
+  model::GlobalBuffer* untouched = buffer_of(256 * kMiB);
+  const std::array crumbs{buffer_of(1), buffer_of(1), buffer_of(1), buffer_of(1)};
+  double usual_cycles = 0;
   for (std::int64_t turn = 0; turn * kBlockLines <= std::int64_t{1} << 32; ++turn) {
-    const std::int64_t fresh = 4 * kBlock + turn * model::kLineBytes;
-    ASSERT_EQ(misses(fresh, 1), 1) << turn;
-    ASSERT_EQ(misses(turn % 4 * kBlock, kBlock), kBlockLines) << turn;
-    ASSERT_EQ(misses(fresh, 1), 0) << turn;
+    const double start = memory.bus_cycles();
+    const model::Transfer crumb{crumbs.at(turn % 4), {0, 1}};
+    ASSERT_EQ(misses(crumb), 1) << turn;
+    ASSERT_EQ(misses({untouched, {turn * model::kLineBytes, 1}, /*writes=*/true}), 1) << turn;
+    ASSERT_EQ(misses({blocks, {turn % 4 * kBlock, kBlock}}), kBlockLines) << turn;
+    ASSERT_EQ(misses(crumb), 0) << turn;
+    if (turn <= 4) usual_cycles = memory.bus_cycles() - start;
+    ASSERT_NEAR(memory.bus_cycles() - start, usual_cycles, 1e-3) << turn;
   }
 }
 
