@@ -1,4 +1,4 @@
-"""Runs the manual's make, cmake and pip commands as they stand, in a copy of the tree."""
+"""Runs the manual's commands that need a build of their own, in a copy of the tree."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -32,6 +33,10 @@ def environment(clone):
         "CCACHE_DIR": str(ROOT / "build/ccache"),
         "CCACHE_IGNOREOPTIONS": "-std=c++20",
     }
+
+
+def output_of(command, clone, environment):
+    return subprocess.check_output(["bash", "-ec", command], cwd=clone, env=environment, text=True)
 
 
 @pytest.mark.parametrize("command", sorted(set(COMMAND.findall(MANUAL))))
@@ -63,6 +68,28 @@ def test_command(command, clone, environment, tmp_path):
     if "NPU_ARCH needs the CANN toolkit" in done.stderr:
         pytest.skip("needs CANN")
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("tool", "printed"), [("calibrate", "left out"), ("tune_sample", "predicted gain")]
+)
+def test_the_tools_behind_the_models_figures(tool, printed, clone, environment):
+    [words] = re.findall(f"`(build/test/tests/{tool} [^`]*)`", MANUAL)
+    command = f"""scripts/venv.sh build/venv -r scripts/test-requirements.txt
+                  scripts/build.sh test {os.cpu_count()} {tool}
+                  {" ".join(words.split())}
+               """
+    assert printed in output_of(command, clone, environment)
+
+
+def test_the_races_table_is_drawn_with_its_names_as_text(clone, environment):
+    header, row = (ROOT / "bench/cases.csv").read_text().splitlines()[:2]
+    (clone / "odd.csv").write_text(f"{header}\n=<a&b>\1,{row.partition(',')[2]}\n")
+    output_of("make bench BENCH_CASES=odd.csv BENCH_ARGS='--csv race.csv'", clone, environment)
+    assert "\n'=<a&b>" in (clone / "race.csv").read_text()
+    [command] = re.findall("`(python3 bench/chart.py .*?)`", MANUAL)
+    picture = ElementTree.fromstring(output_of(command, clone, environment))
+    assert "=<a&b>" in "".join(picture.itertext())
 
 
 def test_a_static_library_of_separate_files_installs(clone, environment):

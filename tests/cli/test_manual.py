@@ -67,6 +67,10 @@ def test_the_examples_in_help(batchmm, run_commands, command):
     assert len(run_commands(batchmm.succeed(f"{command} --help").partition("Examples:")[2])) >= 5
 
 
+def test_the_examples_in_full_loads_help(full_load, run_commands):
+    assert len(run_commands(full_load.succeed("--help").partition("Examples:")[2])) == 3
+
+
 def test_the_sample_table_and_chip(batchmm):
     Path("shapes.csv").write_text(block("docs/command.md", "csv"))
     assert len(batchmm.records("plan --cases shapes.csv")) == 3

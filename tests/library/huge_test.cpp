@@ -1,4 +1,4 @@
-// Dense operands of more than 2^31 elements, run for real. They take some minutes and 9 GB, so they
+// Dense operands of more than 2^31 elements, run for real. They take minutes and 10 GB, so they
 // run only if BATCHMM_TEST_HUGE is set.
 #include <cstring>
 #include <set>
@@ -13,34 +13,41 @@ constexpr std::int64_t kBeyond = (std::int64_t{1} << 31) + (1 << 20);
 // A prime, so that an offset that wraps around finds other values.
 constexpr std::int64_t kPeriod = 1021;
 
-// The first axis of A and of C repeats a period, so that all of C can be checked. An empty
-// `b_shape` makes B the same tensor as A.
+// The first axis of C repeats a period, so that all of C can be checked. So does that of each input
+// that has it. An empty `b_shape` makes B the same tensor as A.
 class Huge : public testing::Test {
  protected:
   void SetUp() override {
     if (std::getenv("BATCHMM_TEST_HUGE") == nullptr) GTEST_SKIP() << "BATCHMM_TEST_HUGE is not set";
   }
 
-  std::set<Strategy> run(const char* target, Dims a_shape, const Dims& b_shape,
+  std::set<Strategy> run(const char* target, const Dims& a_shape, const Dims& b_shape,
                          const std::vector<Strategy>& strategies) {
-    Tensor period(Layout(DType::bf16, a_shape));
-    Tensor b(Layout(DType::bf16, b_shape));
-    for (const Tensor* tensor : {&period, &b}) {
+    const Tensor a_period(Layout(DType::bf16, a_shape));
+    const Tensor b_period(Layout(DType::bf16, b_shape));
+    for (const Tensor* tensor : {&a_period, &b_period}) {
       for_each_index(tensor->view().shape,
                      [&](const Dims& index) { set(*tensor, index, draw(random_, 1, 3)); });
     }
-    const View near_b = b_shape.empty() ? period.view() : b.view();
+    const View near_b = (b_shape.empty() ? a_period : b_period).view();
     const Tensor expected(Layout(DType::bf16, product_shape(a_shape, near_b.shape)));
-    reference_matmul(period, near_b, expected, {});
+    reference_matmul(a_period, near_b, expected, {});
 
     const std::int64_t repeats =
-        kBeyond / std::max(period.view().size(), expected.view().size()) + 1;
-    a_shape[0] *= repeats;
-    const Tensor a(Layout(DType::bf16, a_shape));
-    const View far_b = b_shape.empty() ? a.view() : b.view();
-    const Tensor c(Layout(DType::bf16, product_shape(a_shape, far_b.shape)));
-    for (std::int64_t i = 0; i < repeats; ++i)
-      std::ranges::copy(period.bytes(), a.bytes().begin() + i * std::ssize(period.bytes()));
+        kBeyond / std::max(a_period.view().size(), expected.view().size()) + 1;
+    const auto repeated = [&](const Tensor& period) {
+      Dims shape = period.view().shape;
+      const bool has_axis = !shape.empty() && shape[0] == expected.view().shape[0];
+      if (has_axis) shape[0] *= repeats;
+      Tensor whole(Layout(DType::bf16, shape));
+      for (std::int64_t i = 0; i < (has_axis ? repeats : 1); ++i)
+        std::ranges::copy(period.bytes(), whole.bytes().begin() + i * std::ssize(period.bytes()));
+      return whole;
+    };
+    const Tensor a = repeated(a_period);
+    const Tensor b = repeated(b_period);
+    const View far_b = (b_shape.empty() ? a : b).view();
+    const Tensor c(Layout(DType::bf16, product_shape(a.view().shape, far_b.shape)));
 
     std::set<Strategy> ran;
     for (const Strategy strategy : strategies) {
@@ -111,6 +118,32 @@ TEST_F(Huge, OnTheDeviceModel) {
   EXPECT_EQ(run("950pr", {61, 128, 128}, {}, strategies).size(), strategies.size());
   EXPECT_EQ(run("950pr", {kPeriod, 128}, {128, 128}, {b_full_load}).size(), 1);
   EXPECT_EQ(run("950pr", {kPeriod, 0}, {0, 4096}, {k_zero}).size(), 1);
+}
+
+TEST_F(Huge, SpecialCasesOnTheDeviceModel) {
+  EXPECT_EQ(run("950pr", {61, 300, 1}, {61, 1, 300}, {to_mul}).size(), 1);
+  EXPECT_EQ(run("950pr", {kPeriod, 16, 64}, {kPeriod, 64, 16}, {merge_batch}).size(), 1);
+  EXPECT_EQ(run("950pr", {61, 2, 128, 128}, {61, 1, 128, 16}, {iter_batch_broadcast}).size(), 1);
+  EXPECT_EQ(run("950pr", {128, 128}, {61, 128, 128}, {a_full_load}).size(), 1);
+}
+
+// A row of A is zero but at its two ends, which different cores read, so its sum is exact.
+TEST_F(Huge, LongSumsOnTheDeviceModel) {
+  constexpr std::int64_t kRows = 16;
+  constexpr std::int64_t kBatches = 15;
+  constexpr std::int64_t kDepth = kBeyond / kRows / (kBatches - 1);
+  const Tensor a(Layout(DType::bf16, {kBatches, kRows, kDepth}));
+  Tensor b(Layout(DType::bf16, {kDepth, 1}));
+  const Tensor c(Layout(DType::bf16, {kBatches, kRows, 1}));
+  const Tensor expected(c.view());
+  std::ranges::fill(a.bytes(), '\0');
+  for_each_index(c.view().shape, [&](const Dims& at) {
+    set(a, at, at[1]);
+    set(a, {at[0], at[1], kDepth - 1}, at[0] * kRows + 1);
+    set(expected, at, at[0] * kRows + 1 + at[1]);
+  });
+  matmul(a, b.fill(1), c, {.strategy = stream_k, .target = "950pr"});
+  EXPECT_TRUE(same_bits(c, expected));
 }
 
 }  // namespace

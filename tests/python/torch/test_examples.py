@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -30,6 +31,12 @@ def test_the_manuals_snippets(reached):
     assert model.weight.data_ptr() % 4 != 0
     exec(aligning, {"model": model})
     assert model.weight.data_ptr() % 4 == 0
+
+
+def test_the_manuals_command_lists_the_openmp_runtimes():
+    [command] = re.findall(r"^    (grep .*)", (ROOT / "docs/pytorch.md").read_text(), re.M)
+    found = subprocess.check_output(command.replace("PID", str(os.getpid())), shell=True, text=True)
+    assert found and all(Path(line).exists() for line in found.splitlines())
 
 
 def test_transformer():
