@@ -68,7 +68,8 @@ def test_the_examples_in_help(batchmm, run_commands, command):
 
 
 def test_the_examples_in_full_loads_help(full_load, run_commands):
-    assert len(run_commands(full_load.succeed("--help").partition("Examples:")[2])) == 3
+    usage = full_load("--help").stderr.decode()
+    assert len(run_commands(usage.partition("Examples:")[2])) == 3
 
 
 def test_the_sample_table_and_chip(batchmm):
