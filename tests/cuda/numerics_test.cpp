@@ -137,7 +137,8 @@ const Test kFloatMode("numerics.the_callers_rounding_mode_does_not_round_alpha",
   for_each_shape(DType::f32, [&](Shapes shapes) {
     shapes.options.alpha = 0.7;
     Product product(shapes, random);
-    for (const Strategy strategy : product.capable_strategies()) {
+    for (const cuda::Plan& plan : product.forced_plans()) {
+      const Strategy strategy = plan.choice.strategy;
       product.run([&] {
         const std::uint64_t usual = float_mode();
         set_float_mode(kOddMode);
@@ -169,7 +170,8 @@ const Test kOverlap("numerics.c_may_be_an_input", [] {
       const View input = which == 3 ? shared.host.view().transposed() : shared.host.view();
       if (input.shape != shapes.c.shape) continue;
       if (which == 3) product.options.addend = input;
-      for (const Strategy strategy : product.capable_strategies()) {
+      for (const cuda::Plan& plan : product.forced_plans()) {
+        const Strategy strategy = plan.choice.strategy;
         Options options = product.gpu_options(strategy);
         if (which == 3) options.addend = shared.on_gpu().transposed();
         product.run([&] {

@@ -78,12 +78,12 @@ std::optional<cuda::Plan> Product::plan(std::optional<Strategy> strategy,
   }
 }
 
-std::vector<Strategy> Product::capable_strategies() const {
-  std::vector<Strategy> capable;
+std::vector<cuda::Plan> Product::forced_plans() const {
+  std::vector<cuda::Plan> plans;
   for (int strategy = 0; strategy < kStrategyCount; ++strategy) {
-    if (plan(Strategy(strategy))) capable.push_back(Strategy(strategy));
+    if (const auto forced = plan(Strategy(strategy))) plans.push_back(*forced);
   }
-  return capable;
+  return plans;
 }
 
 Options Product::gpu_options(std::optional<Strategy> strategy) const {
@@ -120,15 +120,14 @@ void Product::run(const cuda::Plan& plan) {
 
 std::vector<Strategy> Product::for_each_strategy(
     const std::function<void(const cuda::Plan&)>& check) {
-  std::vector<Strategy> capable = capable_strategies();
-  for (const Strategy strategy : capable) {
+  std::vector<Strategy> ran;
+  for (const cuda::Plan& forced : forced_plans()) {
+    ran.push_back(forced.choice.strategy);
     if (is_thinned_out()) continue;
-    if (const auto forced = plan(strategy)) {
-      run(*forced);
-      check(*forced);
-    }
+    run(forced);
+    check(forced);
   }
-  return capable;
+  return ran;
 }
 
 void Product::require_exact(const std::string& context) {

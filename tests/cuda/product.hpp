@@ -51,7 +51,8 @@ class Product {
   /// Empty if the strategy cannot do it. Fewer multiprocessors give each block more items.
   [[nodiscard]] std::optional<cuda::Plan> plan(std::optional<Strategy> strategy,
                                                std::int64_t multiprocessors = 2) const;
-  [[nodiscard]] std::vector<Strategy> capable_strategies() const;
+  /// One for each strategy that can do it.
+  [[nodiscard]] std::vector<cuda::Plan> forced_plans() const;
   /// Those for the public API, on the GPU's copies.
   [[nodiscard]] Options gpu_options(std::optional<Strategy> strategy = std::nullopt) const;
 
