@@ -151,9 +151,9 @@ class TableCommand {
 
 Status execute_table(const Arguments& arguments) {
   const std::string& path = *arguments.table;
-  const std::string text = about(path, [&] { return cases::read_table_text(path); });
+  std::string text;
   const cases::Sheet sheet = about(path, [&] {
-    return cases::find_sheet(text, is_known_header,
+    return cases::read_sheet(path, text, is_known_header,
                              "the columns a and b, or a profiler's Type and Input Shapes");
   });
   if (!cases::names_shapes(sheet.header)) {

@@ -10,7 +10,7 @@ namespace batchmm::cases {
 namespace {
 
 // A profiler's row has under 1 KiB.
-constexpr std::size_t kMaxRowMiB = 1;
+constexpr std::size_t kMaxRowKiB = 512;
 
 bool is_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
@@ -48,8 +48,8 @@ class RowParser {
     int taken = 0;
     for (; !complete_ && !row_.malformed && !rest.empty(); ++taken) {
       const std::string_view line = take_line(rest);
-      const bool is_too_long = text.size() - rest.size() > kMaxRowMiB << 20;
-      if (is_too_long && taken == 0) reject("line {} is over {} MiB long", row_.line, kMaxRowMiB);
+      const bool is_too_long = text.size() - rest.size() > kMaxRowKiB << 10;
+      if (is_too_long && taken == 0) reject("line {} is over {} KiB long", row_.line, kMaxRowKiB);
       row_.malformed = is_too_long || csv_parse(&parser_, line.data(), line.size(), add_cell,
                                                 end_row, this) != line.size();
     }

@@ -21,13 +21,10 @@ std::size_t InputFile::read(void* destination, std::size_t size) {
   return done;
 }
 
-std::string InputFile::read_text(std::size_t limit) {
-  std::string text;
-  text.reserve(std::min<std::size_t>(remaining().value_or(0), limit));
+std::string InputFile::read_text(std::size_t limit, std::string text) {
+  text.reserve(std::min<std::size_t>(text.size() + remaining().value_or(0), limit));
   std::array<char, BUFSIZ> piece;
   while (const std::size_t size = read(piece.data(), std::min(piece.size(), limit - text.size()))) {
-    // Doubling a long text would need room for three times what has come.
-    if (text.size() + size > text.capacity() && text.size() > limit / 16) text.reserve(limit);
     text.append(piece.data(), size);
   }
   return text;

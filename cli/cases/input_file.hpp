@@ -16,8 +16,8 @@ class InputFile {
 
   /// Returns the bytes read, which are fewer than `size` only at the end of the file.
   std::size_t read(void* destination, std::size_t size);
-  /// At most `limit` bytes.
-  std::string read_text(std::size_t limit);
+  /// Adds to `text` until the file ends or the text has `limit` bytes.
+  std::string read_text(std::size_t limit, std::string text = {});
   /// The bytes not yet read; unknown for a pipe.
   [[nodiscard]] std::optional<std::int64_t> remaining() const;
 

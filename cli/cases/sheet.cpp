@@ -9,9 +9,13 @@
 namespace batchmm::cases {
 namespace {
 
-// Over a million of a profiler's rows; it ends an endless stream.
-constexpr std::int64_t kMaxTableMiB = 512;
+// Over a million of a profiler's rows.
+constexpr std::int64_t kMaxFileMiB = 512;
+// A pipe's size is known only by reading it, and an endless one should be refused promptly.
+constexpr std::int64_t kMaxPipedMiB = 64;
+// The header lies within both of these.
 constexpr int kMaxTitleRows = 1000;
+constexpr std::size_t kMaxHeadMiB = 1;
 
 /// A column's name without its case and word breaks, so that "Trans A" names trans_a.
 std::string column_key(std::string_view title) {
@@ -30,6 +34,33 @@ bool blank_from(const CsvRow& row, std::size_t first) {
 
 bool is_comment(const CsvRow& row) {
   return !row.cells.empty() && row.cells[0].starts_with('#') && blank_from(row, 1);
+}
+
+Sheet find_header(std::string_view text, bool (*is_header)(const Header&),
+                  std::string_view wanted) {
+  if (text.find('\0') != std::string_view::npos) {
+    reject("it is not UTF-8 text; save it as CSV UTF-8");
+  }
+  const bool is_long = text.size() >= kMaxHeadMiB << 20;
+  constexpr std::string_view kByteOrderMark = "\ufeff";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+
+  // The right delimiter is the one that reveals a header. Rows above that are titles. The
+  // delimiters take turns, so that a wrong one never reads the whole of a long table.
+  CsvReader readers[] = {{text, ','}, {text, ';'}, {text, '\t'}, {text, '|'}};
+  CsvRow row;
+  for (int titles = 0; titles < kMaxTitleRows; ++titles) {
+    for (CsvReader& reader : readers) {
+      if (!reader.next(row)) continue;
+      Sheet sheet{Header(row, reader.delimiter()), reader};
+      if (is_header(sheet.header)) return sheet;
+    }
+  }
+  if (readers[0].next(row)) {
+    reject("no header row names {}, in the first {} rows", wanted, kMaxTitleRows);
+  }
+  reject("no header row names {}{}", wanted,
+         is_long ? fmt::format(", in the first {} MiB", kMaxHeadMiB) : "");
 }
 
 }  // namespace
@@ -87,38 +118,27 @@ bool Sheet::next(CsvRow& row) {
 }
 
 Sheet find_sheet(std::string_view text, bool (*is_header)(const Header&), std::string_view wanted) {
-  if (text.find('\0') != std::string_view::npos) {
-    reject("it is not UTF-8 text; save it as CSV UTF-8");
-  }
-  constexpr std::string_view kByteOrderMark = "\ufeff";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-
-  // The right delimiter is the one that reveals a header. Rows above that are titles. The
-  // delimiters take turns, so that a wrong one never reads the whole of a long table.
-  CsvReader readers[] = {{text, ','}, {text, ';'}, {text, '\t'}, {text, '|'}};
-  CsvRow row;
-  for (int titles = 0; titles < kMaxTitleRows; ++titles) {
-    for (CsvReader& reader : readers) {
-      if (!reader.next(row)) continue;
-      Sheet sheet{Header(row, reader.delimiter()), reader};
-      if (!is_header(sheet.header)) continue;
-      if (!Sheet(sheet).next(row)) reject("the table has a header but no rows");
-      return sheet;
-    }
-  }
-  const bool has_more = readers[0].next(row);
-  reject("no header row names {}{}", wanted,
-         has_more ? fmt::format(", in the first {} rows", kMaxTitleRows) : "");
+  Sheet sheet = find_header(text, is_header, wanted);
+  if (CsvRow row; !Sheet(sheet).next(row)) reject("the table has a header but no rows");
+  return sheet;
 }
 
-std::string read_table_text(const std::string& path) {
-  constexpr std::int64_t kMaxBytes = kMaxTableMiB << 20;
+Sheet read_sheet(const std::string& path, std::string& text, bool (*is_header)(const Header&),
+                 std::string_view wanted) {
   InputFile file(path);
-  if (file.remaining() < kMaxBytes) {
-    std::string text = file.read_text(kMaxBytes);
-    if (std::ssize(text) < kMaxBytes) return text;
+  if (file.remaining() >= kMaxFileMiB << 20) reject("a table must be under {} MiB", kMaxFileMiB);
+  const std::size_t limit = (file.remaining() ? kMaxFileMiB : kMaxPipedMiB) << 20;
+
+  // A large file that is no table is refused before the rest of it is read.
+  text = file.read_text(kMaxHeadMiB << 20);
+  if (CsvRow row; text.size() == kMaxHeadMiB << 20) find_header(text, is_header, wanted).next(row);
+
+  text = file.read_text(limit, std::move(text));
+  if (text.size() == limit) {
+    reject("a table must be under {} MiB from a pipe, or {} MiB in a file", kMaxPipedMiB,
+           kMaxFileMiB);
   }
-  reject("a table must be under {} MiB", kMaxTableMiB);
+  return find_sheet(text, is_header, wanted);
 }
 
 }  // namespace batchmm::cases

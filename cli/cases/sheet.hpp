@@ -64,7 +64,8 @@ struct Sheet {
 /// saying that no row names the `wanted` columns, if there is none.
 Sheet find_sheet(std::string_view text, bool (*is_header)(const Header&), std::string_view wanted);
 
-/// The whole of a file or pipe. Throws Error if it is too large for a table.
-std::string read_table_text(const std::string& path);
+/// The same for a file or pipe, which it reads into `text`. Throws Error if that is too large.
+Sheet read_sheet(const std::string& path, std::string& text, bool (*is_header)(const Header&),
+                 std::string_view wanted);
 
 }  // namespace batchmm::cases

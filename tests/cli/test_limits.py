@@ -1,6 +1,7 @@
 """Input beyond the stated limits, scarce memory, Ctrl-C, and progress on a terminal."""
 
 import contextlib
+import json
 import os
 import pty
 import resource
@@ -29,10 +30,11 @@ def write_npy(header, length=None):
     ("arguments", "phrase"),
     [
         (f"plan {'1x' * 32}1 1x1", "32"),
-        ("plan --cases /dev/zero", "under 512 MiB"),
+        ("plan --cases /dev/zero", "not UTF-8 text"),
         ("plan --cases huge.csv", "under 512 MiB"),
-        ("plan --cases wide.csv", "line 1 is over 1 MiB"),
+        ("plan --cases wide.csv", "line 1 is over 512 KiB"),
         ("plan --cases other.csv", "in the first 1000 rows"),
+        ("plan --cases late.csv", "in the first 1 MiB"),
         ("plan 2x2 2x2 --threads 1025", "from 0 to 1024"),
         ("plan 2x2 2x2 --target /dev/zero", "under 64 KiB"),
         ("plan a.npy 2x2", "header"),
@@ -49,8 +51,29 @@ def test_what_is_beyond_a_limit_is_refused_within_a_gigabyte(batchmm, arguments,
         file.truncate(1 << 32)
     Path("wide.csv").write_text("," * 2**21)
     Path("other.csv").write_text("id,time\n" * 1001 + "a,b\n2x2,2x2\n")
+    Path("late.csv").write_text(("t" * 2**18 + "\n") * 4 + "a,b\n2x2,2x2\n")
     write_npy(b"{", length=2**32 - 1)
     batchmm.refuse(arguments, phrase, preexec_fn=within_a_gigabyte)
+
+
+@needs_address_limit
+@pytest.mark.parametrize(
+    ("line", "phrase"), [("a,b", "under 64 MiB from a pipe"), ("id,time", "the first 1000 rows")]
+)
+def test_an_endless_pipe_is_refused(batchmm, line, phrase):
+    with subprocess.Popen(["yes", line], stdout=subprocess.PIPE) as endless:
+        batchmm.refuse(
+            "plan --cases /dev/stdin", phrase, stdin=endless.stdout, preexec_fn=within_a_gigabyte
+        )
+
+
+@pytest.mark.parametrize(("path", "mebibytes"), [("/dev/stdin", 3), ("long.csv", 65)])
+def test_a_long_table_is_read_to_its_end(batchmm, path, mebibytes):
+    comments = (b"#" * 2**16 + b"\n") * 16 * mebibytes
+    table = b"a,b,name\n" + comments + b"2x2,2x2,last\n"
+    Path("long.csv").write_bytes(table)
+    row = json.loads(batchmm.succeed(f"plan --cases {path} --json", input=table))
+    assert (row["line"], row["name"]) == (16 * mebibytes + 2, "last")
 
 
 @needs_address_limit
