@@ -1,9 +1,11 @@
 """What may be passed, what comes back, and what is copied on the way."""
 
 import functools
+import itertools
 import multiprocessing
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -126,6 +128,20 @@ def test_threads_at_once_and_forked_children_get_the_same_bits(target):
         with make_pool(3) as pool:
             for result in pool.map_async(multiply, [a] * 6).get(timeout=120):
                 assert_same(result, expected)
+
+
+def test_ctrl_c_takes_effect_between_calls():
+    a, out = np.ones((2, 512, 512), np.float32), np.zeros((2, 512, 512), np.float32)
+    batchmm.matmul(a, a, out=out)
+    ctrl_c = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
+    old_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        ctrl_c.start()
+        for sign in itertools.cycle([-1, 1]):
+            batchmm.baddbmm(out, a, a, beta=0, alpha=sign, out=out)
+    signal.signal(signal.SIGINT, old_handler)
+    assert np.unique(out).tolist() in ([512], [-512])
+    assert (batchmm.matmul(a, a) == 512).all()
 
 
 def test_importing_needs_neither_torch_nor_ml_dtypes():
