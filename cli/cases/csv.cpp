@@ -9,9 +9,6 @@
 namespace batchmm::cases {
 namespace {
 
-// A profiler's row has under 1 KiB.
-constexpr std::size_t kMaxRowKiB = 512;
-
 bool is_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   return first != std::string_view::npos &&
@@ -49,7 +46,6 @@ class RowParser {
     for (; !complete_ && !row_.malformed && !rest.empty(); ++taken) {
       const std::string_view line = take_line(rest);
       const bool is_too_long = text.size() - rest.size() > kMaxRowKiB << 10;
-      if (is_too_long && taken == 0) reject("line {} is over {} KiB long", row_.line, kMaxRowKiB);
       row_.malformed = is_too_long || csv_parse(&parser_, line.data(), line.size(), add_cell,
                                                 end_row, this) != line.size();
     }
@@ -77,6 +73,14 @@ class RowParser {
 };
 
 }  // namespace
+
+void require_short_lines(std::string_view text) {
+  for (int line = 1; !text.empty(); ++line) {
+    if (take_line(text).size() > kMaxRowKiB << 10) {
+      reject("line {} is over {} KiB long", line, kMaxRowKiB);
+    }
+  }
+}
 
 bool CsvReader::next(CsvRow& row) {
   while (!text_.empty()) {

@@ -7,18 +7,25 @@
 
 namespace batchmm::cases {
 
+// A profiler's row has under 1 KiB.
+inline constexpr std::size_t kMaxRowKiB = 512;
+
 struct CsvRow {
   int line = 0;  ///< Where the row starts, from 1.
   std::vector<std::string> cells;
-  bool malformed = false;  ///< A quote is stray or never closed; the next row starts a line later.
+  /// A quote is stray, or not closed within the limit; the next row starts a line later.
+  bool malformed = false;
 };
+
+/// Throws Error, naming the line, if one is beyond a row's limit.
+void require_short_lines(std::string_view text);
 
 /// Gives the rows of a text in turn. Lines end in LF, CRLF or CR. Empty lines give no row.
 class CsvReader {
  public:
   CsvReader(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
 
-  /// Overwrites `row`; false at the end. Throws Error for a line beyond the limit.
+  /// Overwrites `row`; false at the end.
   bool next(CsvRow& row);
   [[nodiscard]] char delimiter() const { return delimiter_; }
 

@@ -41,6 +41,7 @@ Sheet find_header(std::string_view text, bool (*is_header)(const Header&),
   if (text.find('\0') != std::string_view::npos) {
     reject("it is not UTF-8 text; save it as CSV UTF-8");
   }
+  require_short_lines(text);
   const bool is_long = text.size() >= kMaxHeadMiB << 20;
   constexpr std::string_view kByteOrderMark = "\ufeff";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
@@ -97,7 +98,7 @@ Column Header::column(std::initializer_list<std::string_view> titles) const {
 }
 
 void Header::require_fit(const CsvRow& row) const {
-  if (row.malformed) reject("a quote is stray or never closed");
+  if (row.malformed) reject("a quote is stray, or not closed within {} KiB", kMaxRowKiB);
   if (!blank_from(row, keys_.size())) {
     reject("the row has {} cells, but the header has {}", row.cells.size(), keys_.size());
   }
@@ -131,7 +132,7 @@ Sheet read_sheet(const std::string& path, std::string& text, bool (*is_header)(c
 
   // A large file that is no table is refused before the rest of it is read.
   text = file.read_text(kMaxHeadMiB << 20);
-  if (CsvRow row; text.size() == kMaxHeadMiB << 20) find_header(text, is_header, wanted).next(row);
+  if (text.size() == kMaxHeadMiB << 20) find_header(text, is_header, wanted);
 
   text = file.read_text(limit, std::move(text));
   if (text.size() == limit) {

@@ -75,7 +75,7 @@ TEST(Table, NamesBadRowsByLineAndGoesOn) {
   EXPECT_EQ(seen,
             "2 ok\n"
             "5 column b: the shape is missing\n"
-            "6 a quote is stray or never closed\n"
+            "6 a quote is stray, or not closed within 512 KiB\n"
             "7 the row has 5 cells, but the header has 4\n"
             "8 column alpha: 'nan' is not a finite number such as 0.125\n"
             "9 ok\n");

@@ -76,6 +76,13 @@ def test_a_long_table_is_read_to_its_end(batchmm, path, mebibytes):
     assert (row["line"], row["name"]) == (16 * mebibytes + 2, "last")
 
 
+def test_a_long_line_is_refused_before_any_row_is_done(batchmm):
+    Path("t.csv").write_text("a,b,name\n" + "2x2,2x2,\n" * 3000 + "2x2,2x2," + "n" * 2**19)
+    result = batchmm("plan --cases t.csv")
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert result.stderr == b"batchmm: t.csv: line 3002 is over 512 KiB long\n"
+
+
 @needs_address_limit
 def test_a_lack_of_memory_keeps_the_old_output(batchmm):
     Path("c.npy").write_text("old")
