@@ -40,6 +40,7 @@ class StepCopy {
                                 times(line, feed_.line_stride) + times(place, feed_.piece_stride),
                             slot_at + matrix * feed_.matrix_bytes + line * feed_.line_bytes + start,
                             clamped(line_bytes_ - start, feed_.piece_bytes), left};
+          if (may_leave_tensor(first)) return copy_exactly(first);
           if constexpr (sizeof(T) == 2) {
             if (feed_.realigns) return copy_realigned(first);
             if (feed_.piece_bytes == 2) return copy_elements(first);
@@ -80,6 +81,30 @@ class StepCopy {
     }
   }
 
+  /// Realigning reads the vectors around a piece, and compute-sanitizer counts all of a piece that
+  /// is only partly valid as read. A walk goes one way through memory, so only one that starts or
+  /// stops near an end of the tensor can pass it.
+  [[nodiscard]] BATCHMM_DEVICE bool may_leave_tensor(const Piece& first) const {
+    const bool is_partial = (first.valid & (feed_.piece_bytes - 1)) != 0;
+    if (!is_partial && !(sizeof(T) == 2 && feed_.realigns)) return false;
+    const auto is_near_end = [&](const char* from) {
+      return from - kVectorBytes < feed_.begin || from + 2 * kVectorBytes > feed_.end;
+    };
+    const int steps = quotient(first.left - 1, feed_.crew.step);
+    return is_near_end(first.from) || is_near_end(first.from + times(steps, feed_.step));
+  }
+
+  BATCHMM_DEVICE void copy_exactly(Piece piece) const {
+    using Element = Stored<T, 1>;
+    BATCHMM_UNROLL(1)
+    for (; piece.left > 0; advance(piece)) {
+      BATCHMM_UNROLL(1)
+      for (int i = 0; i < feed_.piece_bytes; i += kBytes<T>)
+        store_shared(piece.to + i,
+                     i < piece.valid ? load_global<Element>(piece.from + i) : Element{});
+    }
+  }
+
   template <int kPieceBytes>
   BATCHMM_DEVICE void copy_pieces(Piece piece) const {
     BATCHMM_UNROLL(1)
@@ -112,18 +137,7 @@ class StepCopy {
 
   /// Loads the two aligned vectors that hold a piece, and shifts it out of them. That takes a
   /// quarter of the loads that single elements would.
-  BATCHMM_DEVICE void copy_realigned(Piece first) const {
-    // Whole vectors would reach outside the tensor at its two ends. A walk goes one way through
-    // memory, so only one that starts or stops near them can.
-    const auto is_near_end = [&](const char* from) {
-      return from - kVectorBytes < feed_.begin || from + 2 * kVectorBytes > feed_.end;
-    };
-    const int steps = quotient(first.left - 1, feed_.crew.step);
-    if (is_near_end(first.from) || is_near_end(first.from + times(steps, feed_.step))) {
-      BATCHMM_UNROLL(1)
-      for (; first.left > 0; advance(first)) store_shared(first.to, load_at_edge(first));
-      return;
-    }
+  BATCHMM_DEVICE void copy_realigned(const Piece& first) const {
     through_registers<4>(
         first,
         [](const Piece& piece) {
@@ -133,17 +147,6 @@ class StepCopy {
           store_shared(piece.to,
                        shifted(both.at[0], both.at[1], misalignment(piece.from), piece.valid));
         });
-  }
-
-  BATCHMM_DEVICE static Words load_at_edge(const Piece& piece) {
-    Words words{};
-    BATCHMM_UNROLL(1)
-    for (int i = piece.valid - 2; i >= 0; i -= 2) {
-      BATCHMM_UNROLL()
-      for (int j = 3; j > 0; --j) words.at[j] = words.at[j] << 16 | words.at[j - 1] >> 16;
-      words.at[0] = words.at[0] << 16 | load_global<std::uint16_t>(piece.from + i);
-    }
-    return words;
   }
 
   /// `valid` bytes from byte `shift` on, then zeros. Registers cannot be indexed at run time, so

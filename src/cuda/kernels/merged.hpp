@@ -22,10 +22,18 @@ struct Span {
 
   BATCHMM_DEVICE void start_copy() const {
     const int head = least(bytes, (kVectorBytes - misalignment(first)) % kVectorBytes);
-    for (int i = head + thread_index() * kVectorBytes; i < bytes; i += kThreads * kVectorBytes)
-      copy_async<kVectorBytes>(at + i, first + i, least(bytes - i, kVectorBytes));
-    if (const int i = thread_index() * kBytes<T>; i < head)
+    const int body = (bytes - head) & -kVectorBytes;
+    for (int i = thread_index() * kVectorBytes; i < body; i += kThreads * kVectorBytes)
+      copy_async<kVectorBytes>(at + head + i, first + head + i, kVectorBytes);
+    // The elements before and after the whole vectors go singly.
+    int i = thread_index() * kBytes<T>;
+    if (i >= head) i += body;
+    if (i >= bytes) return;
+    if constexpr (sizeof(T) == 2) {
       store_shared(at + i, load_global<Stored<T, 1>>(first + i));
+    } else {
+      copy_async<kBytes<T>>(at + i, first + i, kBytes<T>);
+    }
   }
 
   /// A line past the last reads the last, and its sums are dropped.

@@ -9,7 +9,8 @@ namespace batchmm::cuda {
 
 void start_copy(int to, const char* from, int valid, int bytes) {
   if (valid < 0 || valid > bytes) stand_in::fault("a copy of ", bytes, " bytes reads ", valid);
-  if (valid > 0) stand_in::check_global(from, valid, bytes);
+  // compute-sanitizer counts the bytes that become zeros as read too.
+  if (valid > 0) stand_in::check_global(from, bytes, bytes);
   stand_in::Thread& thread = stand_in::this_thread();
   thread.shared->start_copy(thread.index, to, bytes);
   stand_in::Copy copy{to, bytes, {}};
