@@ -4,6 +4,7 @@ batchmm_add_objects(batchmm_cuda_plans
   passes.cpp
   plan.cpp
   tiling.cpp
+  rules/blas_costs.cpp
   rules/costs.cpp
   rules/merge_batch.cpp
   rules/table.cpp

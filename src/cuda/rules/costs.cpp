@@ -1,55 +1,27 @@
-// No constant here has been fitted to a GPU. Instruction counts are read from the compiled kernels,
-// and rates are the GPUs' nominal ones; the others are judgement.
+// The cycles of batchmm's own kernels. The rates and the counts of instructions are fitted to an
+// H100's times, as docs/cuda.md describes, so a count stands for its stalls too.
 #include "cuda/rules/costs.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "cuda/rules/rates.hpp"
 #include "plan/indexing.hpp"
 
 namespace batchmm::cuda {
 namespace {
 
-constexpr double kLaunchCycles = 4000;
-constexpr double kStartCycles = 2500;  // A block describes its first items, and waits for one.
-constexpr double kMemoryLatency = 800;
+// A launch, and then a block describes its first items and waits for one.
+constexpr double kStartCycles = 12000;
+constexpr double kMemoryLatency = 1300;
+// An operand that is read again from L2 was measured to cost as much as one from memory.
 constexpr double kMemoryEfficiency = 0.85;
-constexpr double kL2Speedup = 2;        // Over memory.
-constexpr double kPortBytes = 32;       // What one multiprocessor moves in a cycle.
-constexpr double kSharedBytes = 128;    // Likewise, in its shared memory.
-constexpr double kIssueRate = 2.8;      // Warps' instructions in a cycle, of at most four.
-constexpr double kDependentCycles = 4;  // From one instruction of a warp to its next, in the mean.
+constexpr double kPortBytes = 28;         // What one multiprocessor moves in a cycle.
+constexpr double kSharedBytes = 128;      // Likewise, in its shared memory.
+constexpr double kIssueRate = 3.7;        // Warps' instructions in a cycle, of at most four.
+constexpr double kDependentCycles = 2.8;  // From one instruction of a warp to its next.
 constexpr double kSectorBytes = 32;
 constexpr double kWarps = double{kThreads} / kWarp;
-
-// Multiply-adds in a cycle of one multiprocessor.
-double scalar_rate(const Context& context) {
-  const double f32 = context.gpu.capability == 80 ? 64 : 128;
-  return input_dtype(context.product) == DType::f64 ? f32 / context.gpu.f64_slowdown : f32;
-}
-double tensor_rate(const Gpu& gpu) {
-  return gpu.capability == 80 ? 1024 : gpu.capability == 90 || gpu.capability == 100 ? 2048 : 512;
-}
-
-// Limits overlap, but not perfectly: the time is a little above the greatest.
-double overlapped(std::initializer_list<double> limits) {
-  double sum = 0;
-  for (const double limit : limits) sum += limit * limit * limit * limit;
-  return std::sqrt(std::sqrt(sum));
-}
-
-// The operand's own, however often they are read.
-double distinct_bytes(const Canonical& product, Operand operand) {
-  auto bytes = static_cast<double>(element_bytes(product, operand));
-  const auto count = [&](const Axis& axis) {
-    bytes *= axis.stride[operand] == 0 ? 1 : axis.extent;
-  };
-  count(product.m);
-  count(product.n);
-  std::ranges::for_each(product.batch, count);
-  std::ranges::for_each(product.k, count);
-  return bytes;
-}
 
 // The bytes that move for each that is used, in lines of `length` along `inner`.
 double waste(const Canonical& product, Operand operand, const Axis& inner, const Axis& outer,
@@ -62,7 +34,7 @@ double waste(const Canonical& product, Operand operand, const Axis& inner, const
   // A line that ends within a sector wastes the rest. Memory is slower for short runs anyway.
   const bool has_whole_sectors =
       std::fmod((length | outer.stride[operand]) * size, kSectorBytes) == 0;
-  return 1 + kSectorBytes / (length * size) / (has_whole_sectors ? 4 : 1);
+  return 1 + kSectorBytes / (length * size) / (has_whole_sectors ? 2 : 1);
 }
 
 /// The work of one item, added up phase by phase.
@@ -82,22 +54,12 @@ class Tally {
   [[nodiscard]] double cycles() const {
     const Gpu& gpu = context_.gpu;
     const auto items = static_cast<double>(geometry_.items);
-    double moved = 0;
-    double from_memory = 0;
-    for (const Operand operand : {kA, kB, kC}) {
-      const double own = operand == kC ? 0 : distinct_bytes(product_, operand);
-      const bool stays_cached = operand != kC && 2 * own < gpu.l2_bytes;
-      moved += bytes_.at(operand);
-      from_memory += stays_cached ? std::min(items * bytes_.at(operand), own * waste_.at(operand))
-                                  : items * bytes_.at(operand);
-    }
+    const double moved = bytes_[kA] + bytes_[kB] + bytes_[kC];
     const double on_one = ceil_div(geometry_.items, gpu.multiprocessors);
     const double rate = kMemoryEfficiency * gpu.bytes_per_cycle;
-    return kLaunchCycles + kStartCycles +
-           overlapped({std::max({from_memory / rate, items * moved / (kL2Speedup * rate),
-                                 on_one * moved / kPortBytes}),
-                       on_one * std::max(issued_ / kIssueRate, shared_cycles_),
-                       ceil_div(geometry_.items, geometry_.blocks(gpu)) * latency_});
+    return kStartCycles + overlapped({std::max(items * moved / rate, on_one * moved / kPortBytes),
+                                      on_one * std::max(issued_ / kIssueRate, shared_cycles_),
+                                      ceil_div(geometry_.items, geometry_.blocks(gpu)) * latency_});
   }
 
  private:
@@ -134,7 +96,7 @@ class Tally {
     const double runs =
         by_vectors ? outputs() / length
                    : 1.0 * tiling_.matrices * ceil_div(tiling_.rows, length) * tiling_.columns;
-    run(1, runs, per_run + 40 * terms() + (by_vectors ? 20 : 20 + 10 * length));
+    run(1, runs, per_run + 40 * terms() + (by_vectors ? 40 : 16 + 25 * length));
     count_output_bytes(waste(product_, kC, product_.n, product_.m, tiling_.columns));
     return runs;
   }
@@ -142,7 +104,7 @@ class Tally {
   void add_elementwise() {
     const bool multiplies = tiling_.source == Source::product;
     run(1, kThreads, 60);
-    const double runs = add_output(multiplies ? 60 : 0);
+    const double runs = add_output(multiplies ? 120 : 0);
     latency_ += multiplies ? std::ceil(runs / kThreads) * kMemoryLatency / 2 : 0;
     for (const Operand operand : {kA, kB}) {
       if (multiplies) {
@@ -174,17 +136,17 @@ class Tally {
     };
     const std::int64_t size = element_bytes(product_, kB);
     const double unit_warps = unit_threads() / kWarp;
-    run(1, kThreads, 150);
+    run(1, kThreads, 160);
     for (const Operand operand : {kA, kB}) {
       bytes_.at(operand) = geometry_.slots.at(operand).filled_bytes;
-      run(1, bytes_.at(operand) / kVectorBytes, 10);
+      run(1, bytes_.at(operand) / kVectorBytes, 35);
       shared_cycles_ += bytes_.at(operand) / kSharedBytes +
                         unit_warps * 4 * tiling_.chunk * conflicts_in(operand, size);
     }
     const double multiply = 4 * geometry_.unit.columns * 128 / scalar_rate(context_);
     run(1, unit_threads(),
-        130 + 120 * terms() + tiling_.chunk * (multiply + (size == 2 ? 28 : 20)));
-    run(1, outputs() / geometry_.unit.columns, 12);
+        160 + 120 * terms() + tiling_.chunk * (multiply + (size == 2 ? 33 : 26)));
+    run(1, outputs() / geometry_.unit.columns, 40);
     shared_cycles_ += outputs() / kWarp * (1 + conflicts_in(kC, size_of(sum_dtype(product_))));
     latency_ += kMemoryLatency;
     count_output_bytes(1);
@@ -215,18 +177,18 @@ class Tally {
                          ceil_div(ceil_div(slots.filled_bytes, pieces.bytes), crew.places.divisor);
     const double length =
         ceil_div(crew.line_step > 0 ? slots.lines : slots.matrices, crew.step.divisor);
-    const double instructions = 80 + walks * (50 + length * (pieces.realigns ? 45 : 13));
+    const double instructions = 190 + walks * (78 + length * (pieces.realigns ? 89 : 16));
     issued_ += steps * warps * instructions;
     double latency = steps * instructions * kDependentCycles;
     if (pieces.realigns || pieces.bytes == 2)
       latency += steps * walks * std::ceil(length / (pieces.realigns ? 4 : 8)) * kMemoryLatency;
     shared_cycles_ += steps * lines * slots.filled_bytes / kSharedBytes * (pieces.realigns ? 3 : 1);
-    waste_.at(operand) = slots.along_k
-                             ? waste(product_, operand, k, across, tiling_.chunk)
-                             : waste(product_, operand, across, k, tiling_.width(operand));
+    const double wasted = slots.along_k
+                              ? waste(product_, operand, k, across, tiling_.chunk)
+                              : waste(product_, operand, across, k, tiling_.width(operand));
     const double depth = 1.0 * k.extent / geometry_.chunks;
     bytes_.at(operand) = steps * slots.matrices * tiling_.width(operand) * depth *
-                         element_bytes(product_, operand) * waste_.at(operand);
+                         element_bytes(product_, operand) * wasted;
     return latency;
   }
 
@@ -240,21 +202,21 @@ class Tally {
     // The instructions of one round, with slow arithmetic counted as the slots that it blocks.
     const double instructions =
         tiling_.uses_tensor_cores()
-            ? 2 + edge / 8 + volume * kIssueRate / (0.6 * tensor_rate(context_.gpu))
-            : 4 + edge * (widens ? 6 : 2) + volume * 128 / scalar_rate(context_);
+            ? 22 + edge / 8 + volume * kIssueRate / (0.72 * tensor_rate(context_.gpu))
+            : 6.5 + edge * (widens ? 4.3 : 1.6) + volume * 128 / scalar_rate(context_);
     const double load_cycles = tiling_.uses_tensor_cores() ? edge / 4 : edge * (widens ? 2 : 3);
 
-    run(steps, kThreads, 80);
-    run(steps, unit_threads(), 60 + rounds * instructions);
+    run(steps, kThreads, 55);
+    run(steps, unit_threads(), 76 + rounds * instructions);
     shared_cycles_ += steps * std::ceil(unit_threads() / kWarp) * rounds * load_cycles;
     const double a_latency = add_feed(kA, steps);
     const double b_latency = add_feed(kB, steps);
     latency_ += tiling_.resident ? a_latency + b_latency : std::max(a_latency, b_latency);
     latency_ = std::max(latency_, steps * kMemoryLatency / (kStages - 1));
 
-    run(1, kThreads, 110);
-    run(1, unit_threads(), 3.0 * unit.rows * unit.columns / unit.lanes);
-    add_output(tiling_.slices == 1 ? 0 : 15.0 * tiling_.slices);
+    run(1, kThreads, 160);
+    run(1, unit_threads(), 4.3 * unit.rows * unit.columns / unit.lanes);
+    add_output(tiling_.slices == 1 ? 0 : 32.0 * tiling_.slices);
     shared_cycles_ +=
         2.0 * tiling_.slices * outputs() * size_of(sum_dtype(product_)) / kSharedBytes;
   }
@@ -267,13 +229,7 @@ class Tally {
   double shared_cycles_ = 0;
   double latency_ = 0;  ///< For a block that had the multiprocessor to itself.
   std::array<double, 3> bytes_{};
-  std::array<double, 2> waste_{1, 1};
 };
-
-double estimate(const Gpu& gpu, const std::optional<Pass>& pass) {
-  if (!pass) return 0;
-  return estimate({pass->product, gpu, false}, pass->tiling, Geometry(pass->product, pass->tiling));
-}
 
 }  // namespace
 
@@ -281,53 +237,8 @@ double estimate(const Context& context, const Tiling& tiling, const Geometry& ge
   const double cycles = Tally(context, tiling, geometry).cycles();
   if (tiling.splits == 1) return cycles;
   const double sums = 1.0 * tiling.splits * output_elements(context.product);
-  return cycles + kLaunchCycles + kStartCycles +
+  return cycles + kStartCycles +
          sums * size_of(sum_dtype(context.product)) / context.gpu.bytes_per_cycle;
-}
-
-// cuBLAS is taken to be at the limit where matrices fill its tiles and their lines are aligned. It
-// pads others, reads them less well, and splits K only for a single matrix.
-double estimate(const Context& context, const BlasCalls& calls) {
-  const Canonical& product = calls.product;
-  const Gpu& gpu = context.gpu;
-  const std::int64_t size = element_bytes(product, kB);
-  const bool on_tensor_cores = size == 2 || context.tf32;
-  const std::int64_t leading_bytes =
-      size * (calls.matrix(kA).leading | calls.matrix(kB).leading | calls.matrix(kC).leading) |
-      kVectorBytes;
-  const auto alignment = static_cast<double>(leading_bytes & -leading_bytes);
-  const bool is_aligned = alignment == kVectorBytes;
-  const std::int64_t side = on_tensor_cores ? 64 : 32;
-  const std::int64_t depth = on_tensor_cores ? 32 : 8;
-  const std::int64_t m = product.m.extent;
-  const std::int64_t n = product.n.extent;
-  const std::int64_t k = product.inner_k().extent;
-  const double tiles = 1.0 * product.inner_batch().extent * ceil_div(m, side) * ceil_div(n, side);
-  const bool fills_tiles = std::min(m, n) >= side && k >= depth;
-
-  const bool has_one_long_side = std::max(m, n) >= 64 && k >= 64;
-  const bool has_f64_tensor_cores = size == 8 && gpu.f64_slowdown == 2;
-  const double peak = on_tensor_cores ? tensor_rate(gpu) * 2 / size * (alignment / kVectorBytes)
-                                      : scalar_rate(context) * (has_f64_tensor_cores ? 2 : 1);
-  constexpr double kTileCycles = 150;
-  const double tile =
-      kTileCycles + (m == 1 ? 0 : 1.0 * side * side * round_up(k, depth) / (0.8 * peak));
-  const double busy =
-      std::clamp(tiles / gpu.multiprocessors, product.inner_batch().extent == 1 ? 0.5 : 0, 1.0);
-  const double bytes = distinct_bytes(product, kA) + distinct_bytes(product, kB) +
-                       distinct_bytes(product, kC) * (calls.fill ? 2 : 1);
-  const double efficiency = on_tensor_cores && !is_aligned ? 0.6
-                            : fills_tiles                  ? 0.9
-                            : has_one_long_side            ? 0.8
-                                                           : 0.6;
-  const auto count = static_cast<double>(calls.count());
-  // Borrowing its workspace and its own planning cost the host about two launches more.
-  return (2 + count) * kLaunchCycles +
-         overlapped({bytes / (efficiency * gpu.bytes_per_cycle),
-                     count * tiles * tile / gpu.multiprocessors}) /
-             busy +
-         estimate(gpu, calls.gather[kA]) + estimate(gpu, calls.gather[kB]) +
-         estimate(gpu, calls.fill) + estimate(gpu, calls.finish);
 }
 
 }  // namespace batchmm::cuda
