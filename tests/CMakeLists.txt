@@ -51,6 +51,7 @@ target_sources(library_tests PRIVATE
   library/ascend_tuning_test.cpp
   library/balance_test.cpp
   library/cuda_planner_test.cpp
+  library/extremes_test.cpp
   library/huge_test.cpp
   library/known_faults_test.cpp
   library/manual_test.cpp

@@ -68,12 +68,17 @@ void check_whole(const char* factor, double value) {
   fail(factor, " is ", value, ", but with integers it must be a whole number, below 2^53");
 }
 
-// Each target counts multiply-adds and batches in 64 bits; broadcasting could ask for more.
+// Folded and summed batch axes lengthen M, N and K beyond what any tensor holds, so only the work
+// bounds them. This leaves the planners room in 64 bits to count and add up matrices' bytes.
+constexpr int kMaxWorkBits = 58;
+
 void check_work(const Dims& product, std::int64_t k) {
   std::int64_t work = std::max<std::int64_t>(k, 1);
   for (const std::int64_t extent : product) {
-    if (__builtin_mul_overflow(work, std::max<std::int64_t>(extent, 1), &work) || work >> 62 != 0) {
-      fail("A @ B is too large: the work for ", to_string(product), " with K = ", k, " overflows");
+    if (__builtin_mul_overflow(work, std::max<std::int64_t>(extent, 1), &work) ||
+        work > std::int64_t{1} << kMaxWorkBits) {
+      fail("A @ B is too large: ", to_string(product), " with K = ", k, " takes more than 2^",
+           kMaxWorkBits, " multiply-adds");
     }
   }
 }

@@ -200,7 +200,7 @@ TEST(Planner, TakesProductsAtTheLimitOfSixtyFourBits) {
                                                    {1, kHuge, 2, 2},
                                                    {1, 2, kHuge, 2},
                                                    {1, 2, 2, kHuge},
-                                                   {1, 1 << 28, 1 << 28, 9},
+                                                   {1, 1 << 27, 1 << 27, 9},
                                                    {0, kHuge, 2, 2}}}) {
     const cpu::Plan plan = plan_of(f32({batch, m, k}), f32({batch, k, n}), kMaxThreads);
     EXPECT_LE(plan.buffers.bytes, cpu::kMaxScratchBytes);
