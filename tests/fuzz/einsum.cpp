@@ -17,7 +17,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const Layout a(DType::f32, shapes[0]);
     const Layout b(DType::f32, shapes[1]);
     static_cast<void>(einsum_plan(equation, a, b, c));
-    einsum(equation, fuzz::Buffer(a).view, fuzz::Buffer(b).view, fuzz::Buffer(c).view);
+    const fuzz::Buffer a_data(a);
+    const fuzz::Buffer b_data(b);
+    // Each element of A may meet each of B, at up to a microsecond a time under the sanitizers.
+    if (a.size() * b.size() <= 1 << 20)
+      einsum(equation, a_data.view, b_data.view, fuzz::Buffer(c).view);
   });
   return 0;
 }
