@@ -31,14 +31,14 @@ TEST(CudaPlanner, EachStrategyIsChosenForTheShapesThatItIsFor) {
     return plan_of(problem_of(layout(a, trans_a), layout(b, trans_b))).choice.strategy;
   };
   EXPECT_EQ(chosen({9, 64, 0}, {9, 0, 64}), k_zero);
-  EXPECT_EQ(chosen({5000, 256, 1}, {5000, 1, 256}), to_mul);
+  EXPECT_EQ(chosen({7000, 4, 1}, {7000, 1, 4096}), to_mul);
   EXPECT_EQ(chosen({13, 5'000'000}, {5'000'000, 7}, true), stream_k);
   EXPECT_EQ(chosen({4'000'000, 3, 3}, {4'000'000, 3, 3}), merge_batch);
   EXPECT_EQ(chosen({1'000'000, 3}, {3, 3}), merge_batch);
-  EXPECT_EQ(chosen({20'000, 40, 96}, {96, 48}, true), iter_batch_broadcast);
+  EXPECT_EQ(chosen({10'000, 100, 96}, {96, 48}, true), iter_batch_broadcast);
   EXPECT_EQ(chosen({300'000, 16, 16}, {300'000, 16, 16}), iter_batch);
-  EXPECT_EQ(chosen({1000, 1, 128}, {1000, 128, 4096}, false, true), a_full_load);
-  EXPECT_EQ(chosen({2'000'000, 48}, {48, 24}), b_full_load);
+  EXPECT_EQ(chosen({130, 1, 252}, {130, 252, 4560}, false, true), a_full_load);
+  EXPECT_EQ(chosen({3072, 197, 64}, {3072, 64, 197}, false, true), b_full_load);
   EXPECT_EQ(chosen({8, 2048, 2048}, {8, 2048, 2048}), base);
 }
 
