@@ -18,6 +18,7 @@ import batchmm
 import gpu
 from cases import Case, Product, read_cases
 from cublas import Cublas
+from random_cases import draw_cases
 
 AWKWARD = ("tiny", "shallow", "deep", "decode", "broadcast")
 STRATEGIES = (
@@ -69,12 +70,17 @@ def race(case: Case, cublas: Cublas, with_strategies: bool) -> Result:
         except ValueError:
             continue  # It cannot do this product.
         contenders[strategy] = partial(batchmm.matmul, a, b, out=c, strategy=strategy)
+    times = {who: checked_seconds(product, run) for who, run in contenders.items()}
+    # The clock follows the power that was drawn just before, so each also goes in the other order.
+    for who in reversed(contenders):
+        if not math.isnan(times[who]):
+            times[who] = min(times[who], gpu.seconds(contenders[who]))
     return Result(
         case,
         batchmm.plan(a, b, target="cuda").strategy,
         product.bytes / gpu.bytes_per_second(),
         product.flops / gpu.flops_per_second(case.dtype),
-        {who: checked_seconds(product, run) for who, run in contenders.items()},
+        times,
     )
 
 
@@ -164,6 +170,8 @@ def main(words: list[str]) -> int:
     parser.add_argument(
         "cases", nargs="?", type=Path, default=Path(__file__).with_name("cases.csv")
     )
+    parser.add_argument("--random", type=int, metavar="N", help="race N fresh shapes instead")
+    parser.add_argument("--seed", type=int, default=0, help="for --random")
     parser.add_argument("--only", default="", help="a pattern to find in 'family name dtype'")
     parser.add_argument(
         "--strategies", action="store_true", help="also force each one that can run"
@@ -180,7 +188,8 @@ def main(words: list[str]) -> int:
     print(f"{gpu.name()}; a copy moves {gpu.bytes_per_second() / 1e9:.0f} GB/s")
     cublas = gpu.open_cublas()
     results = []
-    for case in read_cases(arguments.cases):
+    drawn = draw_cases(arguments.random or 0, arguments.seed)
+    for case in drawn or read_cases(arguments.cases):
         if re.search(arguments.only, str(case)):
             results.append(race(case, cublas, arguments.strategies))
             print(describe(results[-1]), flush=True)

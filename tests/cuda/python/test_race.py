@@ -1,6 +1,7 @@
 """The GPU's benchmark, on small cases and the stand-in. Its times mean nothing here."""
 
 import csv
+import math
 import os
 import resource
 from pathlib import Path
@@ -55,6 +56,17 @@ def test_every_contender_gets_every_layout_right(run_race, capsys):
     assert "Below 0.95x cuBLAS: none" in report
     with open("times.csv") as table:
         assert [row["cublas_us"] for row in csv.DictReader(table)] == ["1.0"] * 11
+
+
+def test_random_cases_follow_their_seed_and_fit_a_gpu(run_race):
+    from random_cases import draw_cases
+
+    drawn = draw_cases(300, seed=1)
+    assert drawn == draw_cases(300, seed=1) != draw_cases(300, seed=2)
+    for case in drawn:
+        a, b = ([int(extent) for extent in case.row[name].split("x")] for name in "ab")
+        assert batchmm.plan(a, b, target="cuda").strategy
+        assert math.prod(a) + math.prod(b) + max(a[0], b[0]) * a[1] * b[2] < 2e8
 
 
 def test_a_name_stays_text_in_the_table(run_race):
