@@ -34,6 +34,9 @@ AscendCase legal_case(Random& random, const Chip& chip, int bits) {
   problem.a.push_back(k);
   problem.b.push_back(k);
   problem.b.push_back(up_to_bits(random, bits));
+  // A product may have 2^58 multiply-adds.
+  const std::int64_t outputs = Layout(DType::f16, product_shape(problem.a, problem.b)).size();
+  problem.a.from_end(1) = problem.b.from_end(2) = std::min(k, (std::int64_t{1} << 58) / outputs);
   problem.trans_a = one_in(random, 3);
   problem.trans_b = one_in(random, 2);
   problem.bias = k > 0 && chip.bias_table_bytes > 0 && one_in(random, 3);
