@@ -86,7 +86,8 @@ class StepCopy {
   /// stops near an end of the tensor can pass it.
   [[nodiscard]] BATCHMM_DEVICE bool may_leave_tensor(const Piece& first) const {
     const bool is_partial = (first.valid & (feed_.piece_bytes - 1)) != 0;
-    if (!is_partial && !(sizeof(T) == 2 && feed_.realigns)) return false;
+    const bool realigns = sizeof(T) == 2 && feed_.realigns;
+    if (!is_partial && !realigns) return false;
     const auto is_near_end = [&](const char* from) {
       return from - kVectorBytes < feed_.begin || from + 2 * kVectorBytes > feed_.end;
     };
@@ -99,9 +100,10 @@ class StepCopy {
     BATCHMM_UNROLL(1)
     for (; piece.left > 0; advance(piece)) {
       BATCHMM_UNROLL(1)
-      for (int i = 0; i < feed_.piece_bytes; i += kBytes<T>)
+      for (int i = 0; i < feed_.piece_bytes; i += kBytes<T>) {
         store_shared(piece.to + i,
                      i < piece.valid ? load_global<Element>(piece.from + i) : Element{});
+      }
     }
   }
 
