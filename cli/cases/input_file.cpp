@@ -1,6 +1,5 @@
 #include "cases/input_file.hpp"
 
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -8,19 +7,10 @@
 #include <cerrno>
 #include <cstring>
 
+#include "cases/huge_pages.hpp"
 #include "cases/reject.hpp"
 
 namespace batchmm::cases {
-namespace {
-
-/// Faults on small pages would take most of the time of reading a large file.
-void prefer_huge_pages(void* memory, std::size_t bytes) {
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr)
-    madvise(memory, bytes & -kHugePage, MADV_HUGEPAGE);  // Only a hint.
-}
-
-}  // namespace
 
 InputFile::InputFile(const std::string& path) : file_(std::fopen(path.c_str(), "rb")) {
   if (!file_) reject("cannot open it: {}", std::strerror(errno));
@@ -34,6 +24,7 @@ std::size_t InputFile::read(void* destination, std::size_t size) {
 
 std::string InputFile::read_text(std::size_t limit, std::string text) {
   text.reserve(std::min<std::size_t>(text.size() + remaining().value_or(0), limit));
+  // Faults on small pages would take half the time of reading a large file.
   prefer_huge_pages(text.data(), text.capacity());
   std::array<char, BUFSIZ> piece;
   while (const std::size_t size = read(piece.data(), std::min(piece.size(), limit - text.size()))) {

@@ -1,10 +1,9 @@
 #include "cases/tensor.hpp"
 
-#include <sys/mman.h>
-
 #include <cstring>
 #include <vector>
 
+#include "cases/huge_pages.hpp"
 #include "cases/random.hpp"
 #include "cases/reject.hpp"
 
@@ -12,7 +11,6 @@ namespace batchmm::cases {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
 // NumPy asks for huge pages from this size up, so timings here compare with its arrays'.
 constexpr std::size_t kHugePagesFrom = std::size_t{4} << 20;
 
@@ -63,7 +61,7 @@ Tensor::Tensor(const Layout& layout, int offset)
     throw Error(ErrorCode::out_of_memory,
                 fmt::format("there is no memory for its {} bytes", size_bytes_));
   }
-  if (huge) madvise(memory_.get(), capacity, MADV_HUGEPAGE);
+  if (huge) prefer_huge_pages(memory_.get(), capacity);
   first_ = memory_.get() + lead;
 }
 

@@ -14,7 +14,7 @@ namespace {
 // A launch, and then a block describes its first items and waits for one.
 constexpr double kStartCycles = 12000;
 constexpr double kMemoryLatency = 1300;
-// An operand that is read again from L2 was measured to cost as much as one from memory.
+// In the fit, an operand that is read again from L2 costs as much as one from memory.
 constexpr double kMemoryEfficiency = 0.85;
 constexpr double kPortBytes = 28;         // What one multiprocessor moves in a cycle.
 constexpr double kSharedBytes = 128;      // Likewise, in its shared memory.
