@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <cstdint>
 
 #include "cases/reject.hpp"
 
@@ -74,10 +75,30 @@ class RowParser {
 
 }  // namespace
 
-void require_short_lines(std::string_view text) {
-  for (int line = 1; !text.empty(); ++line) {
-    if (take_line(text).size() > kMaxRowKiB << 10) {
-      reject("line {} is over {} KiB long", line, kMaxRowKiB);
+int count_lines(std::string_view text) {
+  // A block of fixed size, with a byte for its count and no branch, is vectorised.
+  constexpr std::size_t kBlock = 128;
+  int lines = 0;
+  for (; text.size() > kBlock; text.remove_prefix(kBlock)) {
+    std::uint8_t ends = 0;
+    for (std::size_t i = 0; i < kBlock; ++i) {
+      ends += int{text[i] == '\n'} | (int{text[i] == '\r'} & int{text[i + 1] != '\n'});
+    }
+    lines += ends;
+  }
+  for (; !text.empty(); ++lines) take_line(text);
+  return lines;
+}
+
+void require_short_lines(std::string_view text, int lines_before) {
+  constexpr std::size_t kLimit = kMaxRowKiB << 10;
+  for (std::string_view rest = text; !rest.empty();) {
+    // Lines that end within the limit need no measuring. Its last byte is kept for a CRLF.
+    const std::string_view ahead = rest.substr(0, kLimit - 1);
+    rest.remove_prefix(ahead.rend() - std::find_if(ahead.rbegin(), ahead.rend(), is_line_break));
+    const std::string_view before = text.substr(0, text.size() - rest.size());
+    if (take_line(rest).size() > kLimit) {
+      reject("line {} is over {} KiB long", lines_before + count_lines(before) + 1, kMaxRowKiB);
     }
   }
 }

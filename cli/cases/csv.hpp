@@ -17,8 +17,10 @@ struct CsvRow {
   bool malformed = false;
 };
 
+/// A last line counts even without its ending.
+int count_lines(std::string_view text);
 /// Throws Error, naming the line, if one is beyond a row's limit.
-void require_short_lines(std::string_view text);
+void require_short_lines(std::string_view text, int lines_before);
 
 /// Gives the rows of a text in turn. Lines end in LF, CRLF or CR. Empty lines give no row.
 class CsvReader {

@@ -36,12 +36,31 @@ bool is_comment(const CsvRow& row) {
   return !row.cells.empty() && row.cells[0].starts_with('#') && blank_from(row, 1);
 }
 
-Sheet find_header(std::string_view text, bool (*is_header)(const Header&),
-                  std::string_view wanted) {
+void require_lines_of_text(std::string_view text, int lines_before = 0) {
   if (text.find('\0') != std::string_view::npos) {
     reject("it is not UTF-8 text; save it as CSV UTF-8");
   }
-  require_short_lines(text);
+  require_short_lines(text, lines_before);
+}
+
+/// Holds only a piece at a time, since fresh memory for a whole file can take a second to touch.
+void require_lines_of_text(InputFile file) {
+  // Pieces overlap by a row's limit, so one of them holds too much of any longer line.
+  constexpr std::size_t kOverlap = kMaxRowKiB << 10;
+  constexpr std::size_t kPiece = 8 * kOverlap;
+  std::string piece;
+  for (int lines = 0;; lines -= count_lines(piece)) {
+    piece = file.read_text(kPiece, std::move(piece));
+    require_lines_of_text(piece, lines);
+    if (piece.size() < kPiece) return;
+    lines += count_lines(piece);
+    piece.erase(0, kPiece - kOverlap);
+  }
+}
+
+Sheet find_header(std::string_view text, bool (*is_header)(const Header&),
+                  std::string_view wanted) {
+  require_lines_of_text(text);
   const bool is_long = text.size() >= kMaxHeadMiB << 20;
   constexpr std::string_view kByteOrderMark = "\ufeff";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
@@ -130,9 +149,12 @@ Sheet read_sheet(const std::string& path, std::string& text, bool (*is_header)(c
   if (file.remaining() >= kMaxFileMiB << 20) reject("a table must be under {} MiB", kMaxFileMiB);
   const std::size_t limit = (file.remaining() ? kMaxFileMiB : kMaxPipedMiB) << 20;
 
-  // A large file that is no table is refused before the rest of it is read.
+  // A large file that is no table is refused before the rest of it is in memory.
   text = file.read_text(kMaxHeadMiB << 20);
-  if (text.size() == kMaxHeadMiB << 20) find_header(text, is_header, wanted);
+  if (text.size() == kMaxHeadMiB << 20) {
+    find_header(text, is_header, wanted);
+    if (file.remaining()) require_lines_of_text(InputFile(path));
+  }
 
   text = file.read_text(limit, std::move(text));
   if (text.size() == limit) {

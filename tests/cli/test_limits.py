@@ -76,11 +76,21 @@ def test_a_long_table_is_read_to_its_end(batchmm, path, mebibytes):
     assert (row["line"], row["name"]) == (16 * mebibytes + 2, "last")
 
 
-def test_a_long_line_is_refused_before_any_row_is_done(batchmm):
-    Path("t.csv").write_text("a,b,name\n" + "2x2,2x2,\n" * 3000 + "2x2,2x2," + "n" * 2**19)
-    result = batchmm("plan --cases t.csv")
+@pytest.mark.parametrize("path", ["/dev/stdin", "t.csv"])
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_a_long_line_is_refused_before_any_row_is_done(batchmm, path, end):
+    def plan(table):
+        Path("t.csv").write_bytes(table)
+        return batchmm(f"plan --cases {path} --json", input=table)
+
+    longest = b"2x2,2x2,".ljust(2**19 - len(end), b"n") + end
+    rows = b"a,b,name" + end + longest + (b"#" * 99 + end) * 70000 + longest * 2
+    result = plan(rows)
+    assert (result.returncode, len(result.stdout.splitlines())) == (0, 3)
+
+    result = plan(rows + b"1" + longest + longest)
     assert (result.returncode, result.stdout) == (2, b"")
-    assert result.stderr == b"batchmm: t.csv: line 3002 is over 512 KiB long\n"
+    assert result.stderr.decode() == f"batchmm: {path}: line 70005 is over 512 KiB long\n"
 
 
 @needs_address_limit
