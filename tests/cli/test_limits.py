@@ -84,13 +84,13 @@ def test_a_long_line_is_refused_before_any_row_is_done(batchmm, path, end):
         return batchmm(f"plan --cases {path} --json", input=table)
 
     longest = b"2x2,2x2,".ljust(2**19 - len(end), b"n") + end
-    rows = b"a,b,name" + end + longest + (b"#" * 99 + end) * 70000 + longest * 2
+    rows = b"a,b,name" + end + longest + (b"#" * 999 + end) * 3000 + longest * 2
     result = plan(rows)
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 3)
 
     result = plan(rows + b"1" + longest + longest)
     assert (result.returncode, result.stdout) == (2, b"")
-    assert result.stderr.decode() == f"batchmm: {path}: line 70005 is over 512 KiB long\n"
+    assert result.stderr.decode() == f"batchmm: {path}: line 3005 is over 512 KiB long\n"
 
 
 @needs_address_limit
