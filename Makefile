@@ -23,9 +23,9 @@ test:
 # the sweeps try one case in N, and the slowest tests go.
 THINNING ?= 1
 if_thinned = $(if $(filter 1,$(THINNING)),,$(1))
-slowest = |AscendTuning\.(IsNever|Still)|AscendProfile\.(Meets|NeverBeats)|cli\.manual
+slowest = |AscendTuning\.(IsNever|Still|Cures)|AscendProfile\.(Meets|NeverBeats|ALong)|cli\.manual
 slowest_in_python = test_demo or half_of_l1 or loaded_once_a_core or takes_no_memory_beyond \
-  or tune_goes_on or a_tuned_table or a_tuned_plan_is_never
+  or tune_goes_on or a_tuned_table or a_tuned_plan_is_never or a_long_table
 test-sanitized:
 	scripts/install-packages.sh build test python clang
 	scripts/venv.sh build/venv -r scripts/test-requirements.txt
@@ -49,7 +49,8 @@ test-races:
 test-arm test-arm-quick: test-%:
 	scripts/install-packages.sh build arm
 	$(call build,$*)
-	BATCHMM_TEST_THINNING=$(THINNING) ctest --test-dir build/$* --parallel $(JOBS) --output-on-failure
+	BATCHMM_TEST_THINNING=$(THINNING) ctest --test-dir build/$* --parallel $(JOBS) --output-on-failure \
+	  $(call if_thinned,--exclude-regex 'SameBits\.(Alone|OnAnyNumber)')
 
 # The manual's own make, cmake and pip commands. For some: make test-manual ONLY='cmake or pip'
 test-manual:

@@ -21,7 +21,7 @@ add_test(NAME cli.end_to_end
 add_test(NAME cli.manual
   COMMAND "${BATCHMM_PYTEST}" -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/test_manual.py")
 # The longest tests start first, so that none is left to run alone at the end.
-set_property(TEST cli.end_to_end PROPERTY COST 100)
+set_property(TEST cli.end_to_end cli.manual PROPERTY COST 100)
 set_property(TEST cli.end_to_end cli.manual PROPERTY ENVIRONMENT
   "BATCHMM=$<TARGET_FILE:batchmm_cli>"
   "FULL_LOAD=$<TARGET_FILE:full_load>"
