@@ -94,6 +94,16 @@ def test_a_long_line_is_refused_before_any_row_is_done(batchmm, path, end):
 
 
 @needs_address_limit
+def test_a_long_line_is_found_without_holding_the_file(batchmm):
+    Path("t.csv").write_bytes(b"a,b\n" + b"2x2,2x2\n" * 2**24 + b"n" * 2**20)
+    batchmm.refuse(
+        "plan --cases t.csv",
+        f"line {2**24 + 2} is over 512 KiB",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**27, 2**27)),
+    )
+
+
+@needs_address_limit
 def test_a_lack_of_memory_keeps_the_old_output(batchmm):
     Path("c.npy").write_text("old")
     batchmm.refuse("run 20000x1 1x20000 -o c.npy", "C", "memory", preexec_fn=within_a_gigabyte)
