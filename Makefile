@@ -43,7 +43,7 @@ test-races:
 	OMP_TOOL_LIBRARIES=$$(llvm-config-22 --libdir)/libarcher.so \
 	TSAN_OPTIONS=ignore_noninstrumented_modules=1:allocator_may_return_null=1:halt_on_error=1 \
 	  ctest --test-dir build/races --parallel $(JOBS) --output-on-failure \
-	  --tests-regex 'Callers|Threads|RecentPlans|Spans.*f32|^Memory|cuda.streams'
+	  --tests-regex 'Callers|Threads|RecentPlans|(Spans|InnermostAxis|RandomShapes).*f32|^Memory|cuda.streams'
 
 # On x86-64: cross-compiles, and holds the NEON kernels to the same reference under an emulator.
 test-arm test-arm-quick: test-%:
